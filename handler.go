@@ -1,0 +1,83 @@
+package hark
+
+import (
+	"context"
+
+	"github.com/hark/hark/internal/failure"
+)
+
+// A Handler is what a [Listener] calls. Make one with [Handle], [Decode],
+// [HandleBatch] or [DecodeBatch].
+//
+// Returning nil finishes the record. An error or a panic is a failed attempt;
+// [Permanent] and [Unavailable] mark the other outcomes. The context ends at the
+// listener's timeout, near the end of the grace period, or when the partition is
+// lost. It does not end when a stop is asked for.
+type Handler struct {
+	one   func(context.Context, Record[[]byte]) error
+	batch func(context.Context, []Record[[]byte]) error
+}
+
+// Handle makes a handler that gets each record's value as it is stored.
+func Handle(handle func(context.Context, Record[[]byte]) error) Handler {
+	return Handler{one: handle}
+}
+
+// HandleBatch makes a handler that gets records of one partition, in order. A
+// failed batch finishes nothing: its records run again in batches of one.
+func HandleBatch(handle func(context.Context, []Record[[]byte]) error) Handler {
+	return Handler{batch: handle}
+}
+
+// Decode makes a handler that gets each record's value as a T.
+func Decode[T any](decode Decoder[T], handle func(context.Context, Record[T]) error) Handler {
+	return Handle(func(ctx context.Context, raw Record[[]byte]) error {
+		var typed Record[T]
+		if err := decode.into(ctx, &typed, &raw); err != nil {
+			return err
+		}
+		return handle(ctx, typed)
+	})
+}
+
+// DecodeBatch is [HandleBatch] with each value as a T.
+func DecodeBatch[T any](decode Decoder[T], handle func(context.Context, []Record[T]) error) Handler {
+	return HandleBatch(func(ctx context.Context, raw []Record[[]byte]) error {
+		typed := make([]Record[T], len(raw))
+		for i := range raw {
+			if err := decode.into(ctx, &typed[i], &raw[i]); err != nil {
+				return err
+			}
+		}
+		return handle(ctx, typed)
+	})
+}
+
+// Call runs the handler once on the records, with no cluster and no retries. It
+// stops at the first error. Use it to test a handler.
+func (h Handler) Call(ctx context.Context, records ...Record[[]byte]) error {
+	if h.batch != nil {
+		return h.batch(ctx, records)
+	}
+	for _, r := range records {
+		if err := h.one(ctx, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (decode Decoder[T]) into(ctx context.Context, typed *Record[T], raw *Record[[]byte]) (err error) {
+	typed.Topic, typed.Partition, typed.Offset = raw.Topic, raw.Partition, raw.Offset
+	typed.Timestamp, typed.LogAppendTime = raw.Timestamp, raw.LogAppendTime
+	typed.Key, typed.Headers, typed.Tombstone = raw.Key, raw.Headers, raw.Tombstone
+	typed.Attempt, typed.Replayed = raw.Attempt, raw.Replayed
+	if raw.Tombstone {
+		return nil
+	}
+	typed.Value, err = decode(ctx, Payload{Topic: raw.Topic, Bytes: raw.Value, Headers: raw.Headers})
+	if err != nil {
+		return failure.Decoding("value", raw.Offset, err)
+	}
+	return nil
+}

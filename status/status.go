@@ -1,0 +1,100 @@
+// Package status holds the reports that a running Hark gives of itself. They are
+// plain data, marshal to JSON, and never contain a record's contents.
+//
+// It imports nothing from Hark.
+package status
+
+import "time"
+
+// Runtime is a snapshot of every listener in one runtime.
+type Runtime struct {
+	// Ready says that the gate is open and every enabled listener has joined
+	// its group at least once.
+	Ready bool `json:"ready"`
+	// BufferedBytes is how much of MemoryLimit records take up now.
+	BufferedBytes int64      `json:"bufferedBytes"`
+	MemoryLimit   int64      `json:"memoryLimit"`
+	Listeners     []Listener `json:"listeners"`
+}
+
+// State is where a listener is in its life.
+type State string
+
+// The states of a listener.
+const (
+	Disabled State = "disabled"
+	Gated    State = "gated" // waiting for the application to open the readiness gate
+	Joining  State = "joining"
+	Running  State = "running"
+	Paused   State = "paused"
+	Stopping State = "stopping"
+)
+
+// Listener is a snapshot of one listener.
+type Listener struct {
+	Name       string   `json:"name"`
+	Group      string   `json:"group"`
+	Topics     []string `json:"topics,omitempty"`
+	Pattern    string   `json:"pattern,omitempty"`
+	DeadLetter string   `json:"deadLetter,omitempty"`
+	State      State    `json:"state"`
+	// Joined says that the listener has been a member of its group at least once.
+	Joined bool `json:"joined"`
+	// Problem says what the whole listener is waiting for, if anything: a
+	// broker, a topic, or a success that lifts the dead-letter limit.
+	Problem string `json:"problem,omitempty"`
+	// Calls is the number of handler calls in progress.
+	Calls      int         `json:"calls"`
+	Totals     Totals      `json:"totals"`
+	Partitions []Partition `json:"partitions"`
+}
+
+// Totals counts what a listener has done since it started.
+type Totals struct {
+	Handled      int64 `json:"handled"`
+	DeadLettered int64 `json:"deadLettered"`
+	Skipped      int64 `json:"skipped"`
+	// Failures counts failed attempts; Outages counts calls that found
+	// something unavailable.
+	Failures int64 `json:"failures"`
+	Outages  int64 `json:"outages"`
+	// MissedOffsets counts offsets that left the log before they were read.
+	MissedOffsets int64 `json:"missedOffsets"`
+	// HandlerTime is the time spent in calls that have returned.
+	HandlerTime time.Duration `json:"handlerTimeNs"`
+}
+
+// Partition is a snapshot of one assigned partition. An offset that is not
+// known yet is -1.
+type Partition struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	// Position is the first unfinished offset: the next commit.
+	Position int64 `json:"position"`
+	// Committed is the last position that the broker acknowledged.
+	Committed int64 `json:"committed"`
+	// LogStart and End bound the log. End is the last stable offset.
+	LogStart int64 `json:"logStart"`
+	End      int64 `json:"end"`
+	// Lag is End less Position, or -1 while either is unknown.
+	Lag int64 `json:"lag"`
+	// Oldest is the timestamp of the first unfinished record, if it is buffered.
+	Oldest        time.Time `json:"oldest,omitzero"`
+	BufferedBytes int64     `json:"bufferedBytes"`
+	// Waiting says why the partition starts or fetches no more records, if so.
+	Waiting string `json:"waiting,omitempty"`
+	// HeldCount is the number of held records. Held lists the first of them.
+	HeldCount int    `json:"heldCount"`
+	Held      []Held `json:"held,omitempty"`
+}
+
+// Held is a record that has failed and holds its key or its partition.
+type Held struct {
+	Offset   int64     `json:"offset"`
+	Attempts int       `json:"attempts"`
+	Error    string    `json:"error"`
+	Stack    string    `json:"stack,omitempty"`
+	Since    time.Time `json:"since"`
+	// RetryAt is zero while a call or a dead letter is in progress.
+	RetryAt time.Time `json:"retryAt,omitzero"`
+}
