@@ -1,0 +1,68 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Flags holds the command-line options that set client properties.
+type Flags struct {
+	Files    []string // -F FILE
+	Settings []string // -X name=value
+	Brokers  string   // -b BROKERS
+}
+
+// Properties stacks the flags, weakest first: the files in order, -X, then -b.
+func (f Flags) Properties() (Properties, error) {
+	var all Properties
+	for _, path := range f.Files {
+		file, err := ReadFile(path)
+		if err != nil {
+			return Properties{}, err
+		}
+		all = all.With(file)
+	}
+	var entries []Entry
+	for _, pair := range f.Settings {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return Properties{}, errors.New("-X takes name=value, such as -X client.id=billing")
+		}
+		entries = append(entries, Entry{Name: name, Value: value, Origin: "-X"})
+	}
+	if f.Brokers != "" {
+		entries = append(entries, Entry{Name: "bootstrap.servers", Value: f.Brokers, Origin: "-b"})
+	}
+	flags, err := FromEntries(entries...)
+	return all.With(flags), err
+}
+
+// maxSource bounds a properties file or JSON document. A whole bundle of
+// public authorities, pasted in as text, is a quarter of this.
+const maxSource = 1 << 20
+
+// ReadFile reads a Java properties file, or JSON if the name ends in .json.
+func ReadFile(path string) (Properties, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Properties{}, fmt.Errorf("reading client properties: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, maxSource+1))
+	if err != nil {
+		return Properties{}, fmt.Errorf("reading client properties: %w", err)
+	}
+	parse := javaEntries
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		parse = JSONEntries
+	}
+	entries, err := parse(path, data)
+	if err != nil {
+		return Properties{}, err
+	}
+	return FromEntries(entries...)
+}
