@@ -19,4 +19,6 @@ type Config struct {
 	Grace time.Duration
 	// CommitInterval is the time between commits. The default is 100 ms.
 	CommitInterval time.Duration
+
+	file Value // what [Load] read
 }

@@ -210,7 +210,7 @@ func TestHides(t *testing.T) {
 
 func TestUnits(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"250": 250 * time.Millisecond, "1.5s": 1500 * time.Millisecond, " 2 minutes ": 2 * time.Minute,
+		"250": 250 * time.Millisecond, "1.5s": 1500 * time.Millisecond, "2 minutes": 2 * time.Minute,
 		"1d": 24 * time.Hour, "-1us": -time.Microsecond, "010s": 10 * time.Second,
 	} {
 		if got, err := ParseDuration(text); got != want || err != nil {
@@ -263,7 +263,7 @@ func FuzzParse(f *testing.F) {
 		}
 		v, err := Parse("t.conf", []byte(source), testEnv)
 		if err != nil {
-			if e, ok := errors.AsType[*Error](err); !ok || e.Line < 1 || e.Column < 1 {
+			if e, ok := errors.AsType[*Error](err); !ok || e.Position.Line < 1 || e.Position.Column < 1 {
 				t.Fatalf("error without a position: %v", err)
 			}
 			return

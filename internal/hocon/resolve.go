@@ -13,11 +13,38 @@ type shape struct {
 	kind    Kind
 	text    string
 	items   []*node
-	layers  []*node // the objects that merge into this one, weakest first
+	layers  []placed // the objects that merge into this one, weakest first
 	// sealed says that a non-object lies under the layers, so nothing weaker merges in.
 	sealed bool
-	winner *node
+	winner placed
 	hides  *Position
+}
+
+// placed is a definition with its rank in the document: its own place, or that
+// of the substitution that copied the object around it.
+type placed struct {
+	*node
+	rank int
+}
+
+func (p placed) field(key string) []placed {
+	defs := make([]placed, len(p.fields[key]))
+	for i, def := range p.fields[key] {
+		defs[i] = placed{def, def.order}
+		if p.rank != p.order {
+			defs[i].rank = p.rank
+		}
+	}
+	return defs
+}
+
+// rankedAt returns s as if all of it had been written at one place.
+func (s shape) rankedAt(rank int) shape {
+	s.winner.rank, s.layers = rank, slices.Clone(s.layers)
+	for i := range s.layers {
+		s.layers[i].rank = rank
+	}
+	return s
 }
 
 type progress uint8
@@ -62,7 +89,7 @@ func (r *resolver) force(s shape, depth int) *Value {
 		fail(at, "this value contains itself through a substitution, or is nested more than %d levels deep", maxDepth)
 	}
 	r.spend(at, 1+len(s.items), len(s.text))
-	v := &Value{Kind: s.kind, Position: at, Order: s.winner.order, Text: s.text, Hides: s.hides}
+	v := &Value{Kind: s.kind, Position: at, order: [2]int{s.winner.rank, s.winner.order}, Text: s.text, Hides: s.hides}
 	for _, item := range s.items {
 		if child := r.evaluate(item); child.defined {
 			v.Items = append(v.Items, r.force(child, depth+1))
@@ -82,12 +109,12 @@ func (r *resolver) force(s shape, depth int) *Value {
 }
 
 // fields gathers the definitions of each of an object's keys.
-func (r *resolver) fields(object shape) map[string][]*node {
-	fields := map[string][]*node{}
+func (r *resolver) fields(object shape) map[string][]placed {
+	fields := map[string][]placed{}
 	for _, layer := range object.layers {
 		for key, defs := range layer.fields {
 			r.spend(layer.at, len(defs), 0)
-			fields[key] = append(fields[key], defs...)
+			fields[key] = append(fields[key], layer.field(key)...)
 		}
 	}
 	return fields
@@ -98,12 +125,16 @@ func (r *resolver) fields(object shape) map[string][]*node {
 //
 // A definition that is being evaluated refers to itself. It then sees only the
 // definitions that came before it, and cut is true.
-func (r *resolver) merge(defs []*node) (merged shape, cut bool) {
-	if i := slices.IndexFunc(defs, func(n *node) bool { return n.progress == evaluating }); i >= 0 {
+func (r *resolver) merge(defs []placed) (merged shape, cut bool) {
+	if i := slices.IndexFunc(defs, func(n placed) bool { return n.progress == evaluating }); i >= 0 {
 		defs, cut = defs[:i], true
 	}
 	for i, def := range slices.Backward(defs) {
-		s := r.evaluate(def)
+		s := r.evaluate(def.node)
+		if def.rank != def.order {
+			r.spend(def.at, len(s.layers), 0)
+			s = s.rankedAt(def.rank)
+		}
 		switch {
 		case !s.defined:
 			continue
@@ -128,7 +159,7 @@ func (r *resolver) merge(defs []*node) (merged shape, cut bool) {
 }
 
 // lastObject finds the strongest object among defs that no null has cleared.
-func lastObject(defs []*node) *Position {
+func lastObject(defs []placed) *Position {
 	for _, def := range slices.Backward(defs) {
 		if def.kind == Null {
 			break
@@ -151,11 +182,12 @@ func (r *resolver) over(strong, weak shape) shape {
 }
 
 func (r *resolver) evaluate(n *node) shape {
+	self := placed{n, n.order}
 	switch {
 	case n.kind == Object:
-		return shape{defined: true, kind: Object, layers: []*node{n}, winner: n}
+		return shape{defined: true, kind: Object, layers: []placed{self}, winner: self}
 	case n.kind < Object:
-		return shape{defined: true, kind: n.kind, text: n.text, items: n.items, winner: n}
+		return shape{defined: true, kind: n.kind, text: n.text, items: n.items, winner: self}
 	case n.progress == evaluated:
 		return n.result
 	case n.progress == evaluating:
@@ -170,7 +202,7 @@ func (r *resolver) evaluate(n *node) shape {
 	} else {
 		n.result = r.concatenate(n)
 	}
-	n.progress, n.result.winner = evaluated, n
+	n.progress, n.result.winner = evaluated, self
 	r.chain--
 	return n.result
 }
@@ -192,17 +224,18 @@ func (r *resolver) substitute(n *node) shape {
 	default:
 		fail(n.at, "${%s} is set neither in the file nor in the environment; set it, or write ${?%[1]s} if it may be absent", name)
 	}
-	return found
+	r.spend(n.at, len(found.layers), 0)
+	return found.rankedAt(n.order)
 }
 
 func (r *resolver) lookUp(from *node, path []string) (found shape, cut bool) {
 	found = r.evaluate(r.root)
 	for _, key := range path {
-		var defs []*node
+		var defs []placed
 		for _, layer := range found.layers {
-			defs = append(defs, layer.fields[key]...)
+			defs = append(defs, layer.field(key)...)
 		}
-		r.spend(from.at, len(found.layers)+copying(defs), 0)
+		r.spend(from.at, len(found.layers)+copying(len(defs)), 0)
 		var cutHere bool
 		found, cutHere = r.merge(defs)
 		cut = cut || cutHere
@@ -215,7 +248,7 @@ func (r *resolver) lookUp(from *node, path []string) (found shape, cut bool) {
 
 // copying is the cost of copying pointers, which is small beside that of
 // building values. Each of n appends to one list copies all before it.
-func copying(nodes []*node) int { return len(nodes) / 16 }
+func copying(pointers int) int { return pointers / 16 }
 
 func (r *resolver) concatenate(n *node) shape {
 	var pieces []shape
@@ -261,7 +294,7 @@ func (r *resolver) join(kind Kind, pieces []shape) shape {
 		case piece.kind != kind:
 			fail(piece.winner.at, "%s cannot be joined to %s; put a comma or a line end between them, or quote the whole value", piece.kind, kind)
 		case kind == List:
-			r.spend(piece.winner.at, copying(piece.items), 0)
+			r.spend(piece.winner.at, copying(len(piece.items)), 0)
 			joined.items = append(joined.items, piece.items...)
 		default:
 			joined = r.over(piece, joined)

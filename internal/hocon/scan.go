@@ -90,7 +90,7 @@ func (s *scanner) skipLines() (ended bool) {
 // word consumes unquoted text, if that comes next.
 func (s *scanner) word() string {
 	start := 0
-	if s.rest != "" && strings.Contains("-0123456789", s.rest[:1]) {
+	if s.rest != "" && strings.ContainsAny(s.rest[:1], "-0123456789") {
 		start = len(number.FindString(s.rest)) // the plus in 1e+5 is otherwise reserved
 	}
 	for i, r := range s.rest[start:] {

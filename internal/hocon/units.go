@@ -87,3 +87,14 @@ func scaled(text string, units map[string]*big.Int) (int64, bool) {
 	product.Quo(product, amount.Denom())
 	return product.Int64(), product.IsInt64()
 }
+
+// ParseBool reads true, yes or on, and false, no or off.
+func ParseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on":
+		return true, nil
+	case "false", "no", "off":
+		return false, nil
+	}
+	return false, errors.New("expected true or false")
+}

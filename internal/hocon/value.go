@@ -56,8 +56,8 @@ func (p Position) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Lin
 
 // Error is a fault in a document.
 type Error struct {
-	Position
-	Message string
+	Position Position
+	Message  string
 }
 
 func (e *Error) Error() string { return e.Position.String() + ": " + e.Message }
@@ -67,8 +67,6 @@ type Value struct {
 	Kind Kind
 	// Position is that of the definition that won: of its key, if it has one.
 	Position Position
-	// Order grows with each definition in the document, includes too.
-	Order int
 	// Text is a string's contents, or any other scalar as it was written.
 	Text   string
 	Items  []*Value
@@ -78,12 +76,17 @@ type Value struct {
 	Hides *Position
 	// Referenced says that a substitution elsewhere reads this top-level field.
 	Referenced bool
+
+	order [2]int
 }
+
+// Compare orders values as they were defined, through includes and substitutions.
+func Compare(a, b *Value) int { return slices.Compare(a.order[:], b.order[:]) }
 
 // Keys returns an object's keys in the order of their definitions.
 func (v *Value) Keys() []string {
 	keys := slices.Sorted(maps.Keys(v.Fields))
-	slices.SortStableFunc(keys, func(a, b string) int { return v.Fields[a].Order - v.Fields[b].Order })
+	slices.SortStableFunc(keys, func(a, b string) int { return Compare(v.Fields[a], v.Fields[b]) })
 	return keys
 }
 
