@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hark/hark/config"
+)
+
+// connection holds the flags of every command that connects to a cluster.
+type connection struct {
+	config.Flags
+	app string
+}
+
+// register adds -b, -X and -F.
+func (c *connection) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVarP(&c.Brokers, "brokers", "b", "", "bootstrap brokers, as `HOST:PORT,...`")
+	flags.StringArrayVarP(&c.Settings, "property", "X", nil, "a client property, as `NAME=VALUE`; may be repeated")
+	flags.StringArrayVarP(&c.Files, "properties", "F", nil, "a `FILE` of client properties: Java's format, or JSON if it ends in .json")
+}
+
+// registerWithApp also adds --app, for a command that takes no folder of its own.
+func (c *connection) registerWithApp(command *cobra.Command) {
+	c.register(command)
+	command.Flags().StringVar(&c.app, "app", "", "borrow the settings of the app folder `DIR`")
+}
+
+// config stacks the platform's environment, --app and the flags, and logs any
+// warnings. Its errors are bad usage.
+func (c *connection) config(in *invocation) (cfg *config.Config, err error) {
+	if c.app != "" {
+		cfg, err = config.LoadWithEnv(filepath.Join(c.app, "hark.conf"), in.lookupEnv)
+	} else {
+		cfg = new(config.Config)
+		cfg.Kafka, err = config.FromEnvironment(in.getenv)
+	}
+	if err != nil {
+		return nil, badUsage(err)
+	}
+	flags, err := c.Properties()
+	if err != nil {
+		return nil, badUsage(err)
+	}
+	cfg.Kafka = cfg.Kafka.With(flags)
+	for _, warning := range cfg.Kafka.Warnings() {
+		in.log.Warn(warning)
+	}
+	return cfg, nil
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/lmittmann/tint"
+	"github.com/mattn/go-isatty"
+	"github.com/spf13/pflag"
+)
+
+// logFlags shape Hark's own log, which goes to standard error.
+type logFlags struct {
+	format string
+	level  slog.Level
+}
+
+func (l *logFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&l.format, "log-format", "", "text or json (default text on a terminal, else json)")
+	flags.TextVar(&l.level, "log-level", slog.LevelInfo, "the least `LEVEL` to log: debug, info, warn or error")
+}
+
+// logger takes forPeople from a command that only a person runs, whose log is
+// text even in an editor's output pane.
+func (l *logFlags) logger(in *invocation, forPeople bool) (*slog.Logger, error) {
+	terminal := isTerminal(in.Stderr)
+	switch {
+	case l.format == "text", l.format == "" && (terminal || forPeople):
+		return slog.New(tint.NewHandler(in.Stderr, &tint.Options{
+			Level:       l.level,
+			TimeFormat:  time.TimeOnly,
+			NoColor:     !terminal || in.getenv("NO_COLOR") != "",
+			ReplaceAttr: escapeControls,
+		})), nil
+	case l.format == "json", l.format == "":
+		return slog.New(slog.NewJSONHandler(in.Stderr, &slog.HandlerOptions{Level: l.level})), nil
+	}
+	return nil, fmt.Errorf("unknown --log-format %q; use text or json", l.format)
+}
+
+// readByPeople is the annotation of a command whose log is text by default.
+var readByPeople = map[string]string{"log": "text"}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && isatty.IsTerminal(file.Fd())
+}
+
+// escapeControls is needed because tint passes escape sequences through, and a
+// handler's error can carry any text.
+func escapeControls(_ []string, a slog.Attr) slog.Attr {
+	if err, ok := a.Value.Any().(error); ok {
+		return slog.String(a.Key, printable(err.Error()))
+	}
+	if a.Value.Kind() == slog.KindString {
+		return slog.String(a.Key, printable(a.Value.String()))
+	}
+	return a
+}
+
+// printable escapes the characters that would steer a terminal. Lines and tabs stay.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r == '\n' || r == '\t' || !unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
+}
