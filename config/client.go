@@ -60,6 +60,27 @@ func (p Properties) ClientOptions() ([]kgo.Opt, error) {
 	return opts, nil
 }
 
+func (p Properties) securityOptions() ([]kgo.Opt, error) {
+	timeout, _ := p.millis("socket.connection.setup.timeout.ms")
+	timeout = cmp.Or(timeout, 10*time.Second)
+	opts := []kgo.Opt{kgo.DialTimeout(timeout)}
+	if p.usesTLS() {
+		client, err := p.tlsClient("")
+		if err != nil {
+			return nil, err
+		}
+		opts = append(opts, kgo.Dialer(client.dialer(timeout)))
+	}
+	if p.usesSASL() {
+		mechanism, err := p.mechanism()
+		if err != nil {
+			return nil, err
+		}
+		opts = append(opts, kgo.SASL(mechanism))
+	}
+	return opts, nil
+}
+
 func refuseToDial(context.Context, string, string) (net.Conn, error) { return nil, ErrDisabled }
 
 func (p Properties) backoff() func(failures int) time.Duration {
