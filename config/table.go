@@ -42,8 +42,15 @@ var table = []section{
 	},
 	{title: "TLS", connection: true, properties: tlsProperties("")},
 	{title: "SASL", connection: true, properties: saslProperties},
-	{title: "Schema registry", connection: true, properties: registryProperties},
-	{title: "Schema registry TLS", connection: true, properties: tlsProperties(registryPrefix)},
+	{
+		title: "Schema registry", connection: true, properties: registryProperties,
+		intro: "The `basic.auth.*` and `bearer.auth.*` names may have `schema.registry.` before them.",
+	},
+	{
+		title: "Schema registry TLS", connection: true, properties: tlsProperties(registryPrefix),
+		intro: "Each property under [TLS](#tls) applies to the registry when it has `schema.registry.` before it, " +
+			"as in `schema.registry.ssl.truststore.location`. The brokers' own do not apply to it.",
+	},
 	{
 		title: "Accepted without effect", properties: inertProperties,
 		intro: "These are common in Java services' files, and draw no warning.",
@@ -82,16 +89,24 @@ var connectionProperties = []property{
 }
 
 var clientProperties = []property{
-	{name: "enabled", kind: boolean.or(map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}), vital: true,
-		unset: "`true`", doc: "When false, nothing connects and no credentials are needed."},
+	{
+		name: "enabled", kind: boolean.or(map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}), vital: true,
+		unset: "`true`", doc: "When false, nothing connects and no credentials are needed.",
+	},
 	{name: "client.id", kind: oneLine, unset: "`hark`", doc: "Names the client in the brokers' logs and quotas."},
-	{name: "request.timeout.ms", kind: between(100, 900_000), unset: "10000",
-		doc: "How long to wait for a response, beyond any wait that the request asks for."},
+	{
+		name: "request.timeout.ms", kind: between(100, 900_000), unset: "10000",
+		doc: "How long to wait for a response, beyond any wait that the request asks for.",
+	},
 	{name: "socket.connection.setup.timeout.ms", kind: atLeast(1), unset: "10000", doc: "Bounds connecting, TLS included."},
-	{name: "connections.max.idle.ms", kind: between(-1, math.MaxInt64), unset: "30000",
-		doc: "Closes idle connections. Kept between 100 ms and 15 minutes; -1 and 0 mean the longest."},
-	{name: "metadata.max.age.ms", kind: between(0, math.MaxInt64), unset: "300000",
-		doc: "How often to look for new partitions and topics. Kept between 10 ms and an hour."},
+	{
+		name: "connections.max.idle.ms", kind: between(-1, math.MaxInt64), unset: "30000",
+		doc: "Closes idle connections. Kept between 100 ms and 15 minutes; -1 and 0 mean the longest.",
+	},
+	{
+		name: "metadata.max.age.ms", kind: between(0, math.MaxInt64), unset: "300000",
+		doc: "How often to look for new partitions and topics. Kept between 10 ms and an hour.",
+	},
 	{name: "retry.backoff.ms", kind: atLeast(0), unset: "250", doc: "The first wait before a request is repeated. It doubles."},
 	{name: "retry.backoff.max.ms", kind: atLeast(0), unset: "5000", doc: "The longest such wait."},
 }
@@ -112,13 +127,19 @@ var assignor = className(map[string]string{
 
 var consumerProperties = []property{
 	{name: "group.id", kind: oneLine, vital: true, doc: "The group of listeners that name none."},
-	{name: "group.instance.id", kind: oneLine, vital: true,
-		doc: "Static membership: a restart within the session timeout causes no rebalance. Give each process its own."},
-	{name: "group.protocol", kind: oneOf("classic", "consumer"), unset: "`classic`",
-		doc: "`consumer` lets the broker assign partitions. Before Kafka 4, `classic` is used."},
+	{
+		name: "group.instance.id", kind: oneLine, vital: true,
+		doc: "Static membership: a restart within the session timeout causes no rebalance. Give each process its own.",
+	},
+	{
+		name: "group.protocol", kind: oneOf("classic", "consumer"), unset: "`classic`",
+		doc: "`consumer` lets the broker assign partitions. Before Kafka 4, `classic` is used.",
+	},
 	{name: "group.remote.assignor", kind: oneOf("uniform", "range"), unset: "`uniform`", doc: "For `group.protocol=consumer`."},
-	{name: "partition.assignment.strategy", kind: listOf(assignor), unset: "`CooperativeStickyAssignor`",
-		doc: "For `group.protocol=classic`, in order of preference. `cooperative-sticky`, `sticky`, `range` and `roundrobin` work too."},
+	{
+		name: "partition.assignment.strategy", kind: listOf(assignor), unset: "`CooperativeStickyAssignor`",
+		doc: "For `group.protocol=classic`, in order of preference. `cooperative-sticky`, `sticky`, `range` and `roundrobin` work too.",
+	},
 	{
 		name: "auto.offset.reset", vital: true, unset: "`earliest`",
 		kind: oneOf("earliest", "latest", "none").or(map[string]string{
@@ -131,10 +152,14 @@ var consumerProperties = []property{
 		kind: oneOf("read_committed").refusing("read_uncommitted",
 			errors.New("read_uncommitted would hand aborted records to handlers; remove it or use read_committed")),
 	},
-	{name: "key.deserializer", kind: deserializer, vital: true, unset: "`StringDeserializer`",
-		doc: "Sets the format of listeners that name none. A class may have its package, and a format's name works too."},
-	{name: "value.deserializer", kind: kind{"as `key.deserializer`", deserializer.parse}, vital: true, unset: "`StringDeserializer`",
-		doc: "The same for values."},
+	{
+		name: "key.deserializer", kind: deserializer, vital: true, unset: "`StringDeserializer`",
+		doc: "Sets the format of listeners that name none. A class may have its package, and a format's name works too.",
+	},
+	{
+		name: "value.deserializer", kind: kind{"as `key.deserializer`", deserializer.parse}, vital: true, unset: "`StringDeserializer`",
+		doc: "The same for values.",
+	},
 	{name: "session.timeout.ms", kind: atLeast(100), unset: "45000", doc: "How long the group waits for a silent member."},
 	{name: "heartbeat.interval.ms", kind: atLeast(1), unset: "3000, at most a third of the session timeout", doc: "Time between heartbeats."},
 	{name: "max.poll.interval.ms", kind: atLeast(100), doc: "The default `timeout` of one call."},
@@ -142,23 +167,31 @@ var consumerProperties = []property{
 	{name: "fetch.min.bytes", kind: atLeast(0), unset: "1", doc: "A broker waits for this much data before it answers."},
 	{name: "fetch.max.wait.ms", aliases: []string{"fetch.wait.max.ms"}, kind: atLeast(0), doc: "The longest such wait; at least 10 is used."},
 	{name: "fetch.max.bytes", kind: atLeast(0), doc: "Bounds one fetch, within what `memory` allows."},
-	{name: "max.partition.fetch.bytes", aliases: []string{"fetch.message.max.bytes"}, kind: atLeast(0),
-		doc: "Bounds one partition's part of a fetch, within what `memory` allows."},
+	{
+		name: "max.partition.fetch.bytes", aliases: []string{"fetch.message.max.bytes"}, kind: atLeast(0),
+		doc: "Bounds one partition's part of a fetch, within what `memory` allows.",
+	},
 	{name: "client.rack", kind: oneLine, doc: "Fetches from a replica in this rack where the cluster allows it."},
 	{name: "check.crcs", kind: boolean, unset: "`true`", doc: "Verifies each batch's checksum."},
 }
 
 var producerProperties = []property{
-	{name: "acks", aliases: []string{"request.required.acks"}, kind: oneOf("all", "1", "0").or(map[string]string{"-1": "all"}),
-		unset: "`all`", doc: "Which replicas must have a record before it counts as sent."},
+	{
+		name: "acks", aliases: []string{"request.required.acks"}, kind: oneOf("all", "1", "0").or(map[string]string{"-1": "all"}),
+		unset: "`all`", doc: "Which replicas must have a record before it counts as sent.",
+	},
 	{name: "enable.idempotence", kind: boolean, unset: "`true` under `acks=all`", doc: "`true` implies `acks=all`."},
-	{name: "compression.type", aliases: []string{"compression.codec"}, kind: oneOf("none", "gzip", "snappy", "lz4", "zstd"),
-		unset: "`none`", doc: "The codec for batches that Hark writes."},
+	{
+		name: "compression.type", aliases: []string{"compression.codec"}, kind: oneOf("none", "gzip", "snappy", "lz4", "zstd"),
+		unset: "`none`", doc: "The codec for batches that Hark writes.",
+	},
 	{name: "linger.ms", aliases: []string{"queue.buffering.max.ms"}, kind: between(0, 60_000), doc: "How long a batch waits for more records."},
 	{name: "max.request.size", aliases: []string{"message.max.bytes"}, kind: atLeast(512), doc: "The largest batch, up to 1 GiB."},
 	{name: "buffer.memory", kind: between(1, math.MaxInt64), doc: "Sends wait while this many bytes are unacknowledged."},
-	{name: "delivery.timeout.ms", aliases: []string{"message.timeout.ms"}, kind: atLeast(0),
-		doc: "Fails a send that is not acknowledged in this time; at least 1000 is used, and 0 means no limit."},
+	{
+		name: "delivery.timeout.ms", aliases: []string{"message.timeout.ms"}, kind: atLeast(0),
+		doc: "Fails a send that is not acknowledged in this time; at least 1000 is used, and 0 means no limit.",
+	},
 	{name: "retries", aliases: []string{"message.send.max.retries"}, kind: atLeast(0), unset: "no limit", doc: "How often a batch is sent again."},
 }
 

@@ -108,7 +108,7 @@ func (l layer) nearMiss(name string) string {
 	}
 	best, bestDistance := "", 3
 	for _, known := range vital {
-		// "consumer.group.id" is another tool's key if group.id is there too.
+		// With a prefix, the name is another tool's key if the bare one is there too.
 		if _, set := l[known.name]; !set && known.name != "enabled" && hasDottedSuffix(name, known.name) {
 			return known.name
 		}
