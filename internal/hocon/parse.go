@@ -18,6 +18,8 @@ type node struct {
 	// A substitution reads path, first under the scope that its file was included in.
 	path, scope []string
 	optional    bool
+	// envList marks ${NAME[]}, which reads the variables NAME_0, NAME_1 and so on.
+	envList bool
 
 	progress progress
 	result   shape
@@ -253,6 +255,8 @@ func (p *parser) substitution(start Position) *node {
 	n.optional = p.accept("?")
 	p.skipSpace()
 	n.path, n.scope = p.path(), p.scope
+	n.envList = p.accept("[]")
+	p.skipSpace()
 	if !p.accept("}") {
 		fail(p.position(), "expected '}' to close the substitution, found %s; for a default, set the key and then set it again to ${?NAME}", p.describe())
 	}

@@ -3,6 +3,7 @@ package hocon
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -214,8 +215,7 @@ func (r *resolver) substitute(n *node) shape {
 	}
 	name := strings.Join(n.path, ".")
 	if !found.defined && !cut {
-		found.kind = String
-		found.text, found.defined = r.env(name)
+		found = r.fromEnv(n, name)
 	}
 	switch {
 	case found.defined || n.optional:
@@ -226,6 +226,21 @@ func (r *resolver) substitute(n *node) shape {
 	}
 	r.spend(n.at, len(found.layers), 0)
 	return found.rankedAt(n.order)
+}
+
+func (r *resolver) fromEnv(n *node, name string) shape {
+	if !n.envList {
+		text, ok := r.env(name)
+		return shape{defined: ok, kind: String, text: text}
+	}
+	list := shape{kind: List}
+	for {
+		text, ok := r.env(name + "_" + strconv.Itoa(len(list.items)))
+		if !ok {
+			return list
+		}
+		list.defined, list.items = true, append(list.items, &node{kind: String, at: n.at, text: text})
+	}
 }
 
 func (r *resolver) lookUp(from *node, path []string) (found shape, cut bool) {
