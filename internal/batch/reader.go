@@ -1,0 +1,164 @@
+package batch
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// A span is the unit in which memory is taken and given back, so a held record
+// keeps at most this much of its neighbours alive.
+const (
+	spanBytes   = 32 << 10
+	spanRecords = 340
+)
+
+// Where things are in a record batch, and what its attribute bits mean.
+const (
+	lengthEnd = 12
+	magicAt   = 16
+	crcEnd    = 21
+
+	codecBits        = 0x07
+	logAppendTimeBit = 0x08
+	transactionalBit = 0x10
+	controlBit       = 0x20
+)
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	errFraming = errors.New("its records are cut short or out of order")
+)
+
+// A Span is a stretch of the log that one leader epoch wrote. An offset in it
+// without a record is a marker, an aborted record or a gap.
+type Span struct {
+	From, To int64
+	Epoch    int32
+	Records  []Record
+	// Bytes is the size of all the records' bodies.
+	Bytes int
+	// Pause says that the span ends a compressed batch. To stop here wastes no
+	// decompression, and to go on may take much more memory than the response did.
+	Pause bool
+}
+
+// A Reader reads fetch responses. It is not safe for concurrent use.
+type Reader struct {
+	// Decompress returns a batch's records. The result need only last until the next call.
+	Decompress func(src []byte, codec kgo.CompressionCodecType) ([]byte, error)
+	SkipCRC    bool
+
+	span Span
+	take func(Span) bool // nil once it has had enough
+}
+
+// Read gives take the log from an offset on, in consecutive spans, until take
+// returns false or the response ends. take must copy what it keeps. An error
+// concerns the batch after the last span.
+func (r *Reader) Read(response *kmsg.FetchResponseTopicPartition, from int64, take func(Span) bool) error {
+	r.span, r.take = Span{From: from, To: from, Records: r.span.Records}, take
+	defer r.flush()
+	aborted := newAborted(response.AbortedTransactions)
+	for rest := response.RecordBatches; len(rest) > magicAt && r.take != nil; {
+		size := lengthEnd + int64(binary.BigEndian.Uint32(rest[lengthEnd-4:]))
+		if size > int64(len(rest)) {
+			break // a broker fills the response up with the start of the next batch
+		}
+		if err := r.readBatch(rest[:size], aborted); err != nil {
+			return fmt.Errorf("reading the batch at offset %d: %w", int64(binary.BigEndian.Uint64(rest)), err)
+		}
+		rest = rest[size:]
+	}
+	return nil
+}
+
+func (r *Reader) readBatch(raw []byte, aborted aborted) error {
+	if len(raw) > magicAt && raw[magicAt] < 2 {
+		return errors.New("it has a message format older than Kafka 0.11; copy the topic with a current producer")
+	}
+	var b kmsg.RecordBatch
+	if err := b.ReadFrom(raw); err != nil {
+		return errFraming
+	}
+	if !r.SkipCRC && crc32.Checksum(raw[crcEnd:], castagnoli) != uint32(b.CRC) {
+		return errors.New("its checksum is wrong")
+	}
+	// Compaction keeps a batch's last offset even when it removes that record.
+	end := b.FirstOffset + int64(b.LastOffsetDelta) + 1
+	hidden := aborted.hides(&b)
+	if end <= r.span.To {
+		return nil
+	}
+	if b.PartitionLeaderEpoch != r.span.Epoch {
+		r.flush()
+		r.span.Epoch = b.PartitionLeaderEpoch
+	}
+	records, codec := b.Records, kgo.CompressionCodecType(b.Attributes&codecBits)
+	if hidden || b.NumRecords == 0 {
+		r.span.To = end
+		return nil
+	}
+	if codec != kgo.CodecNone {
+		var err error
+		if records, err = r.Decompress(records, codec); err != nil {
+			return err
+		}
+	}
+	if err := r.readRecords(&b, records); err != nil {
+		return err
+	}
+	r.span.To = max(r.span.To, end)
+	if r.span.Pause = codec != kgo.CodecNone; r.span.Pause {
+		r.flush()
+	}
+	return nil
+}
+
+func (r *Reader) readRecords(b *kmsg.RecordBatch, records []byte) error {
+	logAppendTime := b.Attributes&logAppendTimeBit != 0
+	previous := int32(-1)
+	for range b.NumRecords {
+		var record []byte
+		if record, records, _ = cut(records); len(record) == 0 {
+			return errFraming
+		}
+		timeDelta, n := kbin.Varlong(record[1:]) // after an unused byte of attributes
+		offsetDelta, m := kbin.Varint(record[1+max(n, 0):])
+		if n <= 0 || m <= 0 || offsetDelta <= previous || !framed(record[1+n+m:]) {
+			return errFraming
+		}
+		previous = offsetDelta
+		offset, body := b.FirstOffset+int64(offsetDelta), record[1+n+m:]
+		if offset < r.span.To {
+			continue // a broker sends whole batches
+		}
+		if r.span.Bytes+len(body) > spanBytes || len(r.span.Records) == spanRecords {
+			if r.flush(); r.take == nil {
+				return nil
+			}
+		}
+		timestamp := b.FirstTimestamp + timeDelta
+		if logAppendTime {
+			timestamp = b.MaxTimestamp
+		}
+		r.span.Records = append(r.span.Records, Record{offset, timestamp, body, logAppendTime})
+		r.span.Bytes += len(body)
+		r.span.To = offset + 1
+	}
+	return nil
+}
+
+// flush hands the current span over and starts the next.
+func (r *Reader) flush() {
+	if r.take != nil && r.span.To > r.span.From && !r.take(r.span) {
+		r.take = nil
+	}
+	clear(r.span.Records) // or they would keep the whole response alive
+	r.span = Span{From: r.span.To, To: r.span.To, Epoch: r.span.Epoch, Records: r.span.Records[:0]}
+}

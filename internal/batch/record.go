@@ -1,0 +1,79 @@
+// Package batch owns the bytes of records. It turns one partition's part of a
+// fetch response into committed records, a few at a time, so that the caller can
+// stop when memory is full.
+//
+// franz-go decodes a whole response at once, into about 180 bytes for each record,
+// and so cannot keep a memory bound. Its wire types and decompressors do the rest.
+//
+// The package has no goroutine, clock or I/O, and imports nothing from Hark.
+package batch
+
+import (
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// A Record is one record of a partition.
+type Record struct {
+	Offset int64
+	// Timestamp is in milliseconds since 1970.
+	Timestamp int64
+	// Body holds the key, the value and the headers as the log does. Its
+	// framing has been checked.
+	Body []byte
+	// LogAppendTime says that the broker set Timestamp.
+	LogAppendTime bool
+}
+
+// Key returns the record's key, which is nil if it has none.
+func (r *Record) Key() []byte {
+	key, _, _ := cut(r.Body)
+	return key
+}
+
+// Parts returns the record's key, value and headers. They share Body's bytes.
+func (r *Record) Parts() (key, value []byte, headers []kgo.RecordHeader) {
+	key, rest, _ := cut(r.Body)
+	value, rest, _ = cut(rest)
+	if rest[0] == 0 {
+		return key, value, nil
+	}
+	count, n := kbin.Varint(rest)
+	headers, rest = make([]kgo.RecordHeader, count), rest[n:]
+	for i := range headers {
+		var name []byte
+		name, rest, _ = cut(rest)
+		headers[i].Key = string(name)
+		headers[i].Value, rest, _ = cut(rest)
+	}
+	return key, value, headers
+}
+
+// framed reports whether [Record.Parts] can read body.
+func framed(body []byte) bool {
+	_, rest, _ := cut(body)
+	_, rest, _ = cut(rest)
+	count, n := kbin.Varint(rest)
+	if n <= 0 || count < 0 {
+		return false
+	}
+	rest, ok := rest[n:], true
+	for fields := 2 * int64(count); fields > 0 && ok; fields-- {
+		_, rest, ok = cut(rest)
+	}
+	return ok
+}
+
+// cut splits a length-prefixed field off src. A null field is nil. The field has
+// no spare capacity, so that appending to it cannot overwrite its neighbour.
+func cut(src []byte) (field, rest []byte, ok bool) {
+	length, n := kbin.Varint(src)
+	switch {
+	case n <= 0 || int(length) > len(src)-n:
+		return nil, nil, false
+	case length < 0:
+		return nil, src[n:], true
+	}
+	end := n + int(length)
+	return src[n:end:end], src[end:], true
+}

@@ -1,0 +1,159 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// A session is the life of one client, from its first connection until it is
+// closed or thrown out of its group.
+type session struct {
+	*Member
+	client *kgo.Client
+	ctx    context.Context
+	fail   context.CancelCauseFunc
+	tasks  sync.WaitGroup
+
+	refresh signal // the metadata is out of date
+	changed signal // claims or their routes have changed
+	due     signal // a partition waits for a commit
+
+	// Guarded by the member's lock.
+	memberID string // empty until joined
+	claims   map[partitionID]*claim
+
+	fetchers map[int32]*fetcher // used by tend alone
+
+	subscribing sync.Mutex
+	subscribed  map[string]*topic
+
+	committing  chan struct{} // held during a commit
+	refusedNote int           // the shortest note that the broker has refused, or 0
+}
+
+// runSession returns the reason why the session ended.
+func (m *Member) runSession(ctx context.Context) error {
+	s := &session{
+		Member:  m,
+		refresh: newSignal(), changed: newSignal(), due: newSignal(),
+		claims:   map[partitionID]*claim{},
+		fetchers: map[int32]*fetcher{}, subscribed: map[string]*topic{},
+		committing: make(chan struct{}, 1),
+	}
+	s.ctx, s.fail = context.WithCancelCause(ctx)
+	defer s.fail(nil)
+	// The client outlives the session's context, to leave the group after a failure.
+	clientCtx, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	var err error
+	if s.client, err = kgo.NewClient(s.options(clientCtx)...); err != nil {
+		return err
+	}
+	m.setSession(s)
+	s.tasks.Go(s.tend)
+	s.tasks.Go(s.keepCommitting)
+
+	<-s.ctx.Done()
+	m.setSession(nil)
+	s.abandon(func(*reading) bool { return true })
+	s.tasks.Wait()
+	leaving, cancel := context.WithTimeout(ctx, hastyTime)
+	defer cancel()
+	s.leave(leaving)
+	abort()
+	s.client.Close()
+	return context.Cause(s.ctx)
+}
+
+func (m *Member) setSession(s *session) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.session = s
+}
+
+func (s *session) options(ctx context.Context) []kgo.Opt {
+	return slices.Concat(s.ClientOptions, s.Consumer.FetchOptions, []kgo.Opt{
+		kgo.WithContext(ctx),
+		kgo.WithHooks(hooks{s}),
+		kgo.WithPools(scratchPool{}),
+		kgo.MaxDecompressBatchBytes(s.maxBatchBytes()),
+
+		kgo.ConsumerGroup(s.Group),
+		kgo.RebalanceTimeout(max(time.Minute, 2*s.Grace)),
+		kgo.DisableAutoCommit(),
+		kgo.OnPartitionsAssigned(s.onAssigned),
+		kgo.OnPartitionsRevoked(s.onRevoked),
+		kgo.OnPartitionsLost(s.onLost),
+		// With no offsets to start from, the client's own fetching stays off.
+		kgo.AdjustFetchOffsetsFn(func(context.Context, map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+			return map[string]map[int32]kgo.Offset{}, nil
+		}),
+	}, s.Consumer.GroupOptions)
+}
+
+// leave tells the group that the member is gone, so that the others need not wait
+// for its session to time out.
+func (s *session) leave(ctx context.Context) {
+	if s.troubles.has(subject{aspect: connection}) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, hastyTime)
+		defer cancel()
+	}
+	if err := s.client.LeaveGroupContext(ctx); err != nil {
+		s.Logger.Debug("leaving the group failed", "error", err)
+	}
+}
+
+// tend brings the session in line with the cluster, the subscriptions and the
+// assignment. It looks at how things are, not at what happened, so that a step
+// that fails or comes too early is simply done on a later round.
+func (s *session) tend() {
+	defer s.route(nil)
+	var nextRefresh, lastRefresh time.Time
+	for {
+		if now := time.Now(); !now.Before(nextRefresh) {
+			lastRefresh, nextRefresh = now, now.Add(s.refreshTopics())
+			s.resubscribe()
+		}
+		if !s.loadCommits() {
+			nextRefresh = time.Now().Add(retryTime)
+		}
+		s.route(s.routes())
+		select {
+		case <-s.changed:
+		case <-s.refresh:
+			nextRefresh = lastRefresh.Add(minRefreshTime)
+		case <-time.After(time.Until(nextRefresh)):
+		case <-s.ctx.Done():
+			return
+		}
+	}
+}
+
+// hooks tells the session what the client meets on its own.
+type hooks struct{ *session }
+
+var (
+	_ kgo.HookBrokerConnect    = hooks{}
+	_ kgo.HookGroupManageError = hooks{}
+)
+
+// OnBrokerConnect reports a failure at once, where a request would first retry for long.
+func (h hooks) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	if errors.Is(err, context.Canceled) || h.ctx.Err() != nil {
+		return
+	}
+	if err != nil {
+		err = fmt.Errorf("connecting to the broker at %s: %w", net.JoinHostPort(broker.Host, fmt.Sprint(broker.Port)), err)
+	}
+	h.troubles.report(subject{aspect: connection}, err)
+}
+
+func (h hooks) OnGroupManageError(err error) { h.fail(fmt.Errorf("in group %q: %w", h.Group, err)) }
