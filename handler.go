@@ -2,8 +2,10 @@ package hark
 
 import (
 	"context"
+	"time"
 
 	"github.com/hark/hark/internal/failure"
+	"github.com/hark/hark/internal/feed"
 )
 
 // A Handler is what a [Listener] calls. Make one with [Handle], [Decode],
@@ -80,4 +82,25 @@ func (decode Decoder[T]) into(ctx context.Context, typed *Record[T], raw *Record
 		return failure.Decoding("value", raw.Offset, err)
 	}
 	return nil
+}
+
+// call gives the handler one task or a batch.
+func (h Handler) call(ctx context.Context, p *feed.Partition, tasks []*feed.Task) error {
+	if h.batch == nil {
+		var r Record[[]byte]
+		fill(&r, p, tasks[0])
+		return h.one(ctx, r)
+	}
+	records := make([]Record[[]byte], len(tasks))
+	for i, t := range tasks {
+		fill(&records[i], p, t)
+	}
+	return h.batch(ctx, records)
+}
+
+func fill(r *Record[[]byte], p *feed.Partition, t *feed.Task) {
+	r.Topic, r.Partition, r.Offset = p.Topic, p.Index, t.Offset
+	r.Timestamp, r.LogAppendTime = time.UnixMilli(t.Timestamp), t.LogAppendTime
+	r.Key, r.Value, r.Headers = t.Parts()
+	r.Tombstone, r.Attempt = r.Value == nil, int(t.Attempts)+1
 }

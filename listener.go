@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hark/hark/config"
+	"github.com/hark/hark/internal/schedule"
 )
 
 // Order says which records must not run at the same time or overtake each other.
@@ -11,12 +12,12 @@ type Order uint8
 
 const (
 	// ByPartition runs a partition's records one after another.
-	ByPartition Order = iota
+	ByPartition = Order(schedule.ByPartition)
 	// ByKey runs records of one key one after another. Records without a key
 	// are unordered.
-	ByKey
+	ByKey = Order(schedule.ByKey)
 	// Unordered runs any record at any time.
-	Unordered
+	Unordered = Order(schedule.Unordered)
 )
 
 // A Listener gives the records of some topics to a handler. Topics or Pattern,

@@ -15,6 +15,33 @@ type Runtime struct {
 	BufferedBytes int64      `json:"bufferedBytes"`
 	MemoryLimit   int64      `json:"memoryLimit"`
 	Listeners     []Listener `json:"listeners"`
+	Members       []Member   `json:"members"`
+}
+
+// Member counts what one group member has done since it started. Listeners with
+// equal properties and group share one.
+type Member struct {
+	Group    string `json:"group"`
+	ClientID string `json:"clientId"`
+	// Listeners names those that it serves.
+	Listeners []string `json:"listeners"`
+	// Fetches and Commits count requests that were answered, and the time that they took.
+	Fetches    int64         `json:"fetches"`
+	FetchTime  time.Duration `json:"fetchTimeNs"`
+	Commits    int64         `json:"commits"`
+	CommitTime time.Duration `json:"commitTimeNs"`
+	Rebalances int64         `json:"rebalances"`
+	// LastPoll is when it last looked for records, or for room for them.
+	LastPoll      time.Time `json:"lastPoll,omitzero"`
+	LastHeartbeat time.Time `json:"lastHeartbeat,omitzero"`
+	// Consumed is what it has fetched, by topic.
+	Consumed map[string]Volume `json:"consumed"`
+}
+
+// Volume is an amount of records, and their size once decompressed.
+type Volume struct {
+	Records int64 `json:"records"`
+	Bytes   int64 `json:"bytes"`
 }
 
 // State is where a listener is in its life.
@@ -62,6 +89,17 @@ type Totals struct {
 	MissedOffsets int64 `json:"missedOffsets"`
 	// HandlerTime is the time spent in calls that have returned.
 	HandlerTime time.Duration `json:"handlerTimeNs"`
+	// Calls counts those calls by how long they took: up to each of [CallBounds], and
+	// then longer. Calls that follow each other within a few milliseconds are
+	// timed together, and each counts with their mean.
+	Calls [len(CallBounds) + 1]int64 `json:"calls"`
+}
+
+// CallBounds are the upper bounds by which [Totals] counts calls.
+var CallBounds = [...]time.Duration{
+	100 * time.Microsecond, time.Millisecond, 5 * time.Millisecond, 10 * time.Millisecond, 25 * time.Millisecond,
+	50 * time.Millisecond, 100 * time.Millisecond, 250 * time.Millisecond, 500 * time.Millisecond,
+	time.Second, 2500 * time.Millisecond, 10 * time.Second, time.Minute,
 }
 
 // Partition is a snapshot of one assigned partition. An offset that is not

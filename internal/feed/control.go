@@ -3,8 +3,6 @@ package feed
 import (
 	"errors"
 	"fmt"
-
-	"github.com/hark/hark/internal/batch"
 )
 
 // ErrNotAssigned says that the feed does not have a partition.
@@ -52,15 +50,15 @@ func (f *Feed) Retry() (count int) {
 	return count
 }
 
-// Held returns a held record.
-func (f *Feed) Held(topic string, index int32, offset int64) (batch.Record, error) {
+// Held returns a held record and its partition.
+func (f *Feed) Held(topic string, index int32, offset int64) (*Partition, Task, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	h, err := f.find(topic, index, offset)
 	if err != nil {
-		return batch.Record{}, err
+		return nil, Task{}, err
 	}
-	return h.tasks[0].Record, nil
+	return h.partition, *h.tasks[0], nil
 }
 
 // Skip gives a held record up. It is dead-lettered first if there is a topic for

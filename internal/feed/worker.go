@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/hark/hark/internal/failure"
+	"github.com/hark/hark/status"
 )
 
 const (
@@ -156,8 +158,6 @@ func (f *Feed) settle(c *call, now time.Time) {
 	c.timer.Stop()
 	c.cancel()
 	f.calls--
-	took := now.Sub(c.began)
-	f.totals.HandlerTime += took
 	if p := c.partition; !p.closed {
 		c.cut()
 		if c.err == nil {
@@ -172,8 +172,20 @@ func (f *Feed) settle(c *call, now time.Time) {
 	if c.probe {
 		f.probed(now)
 	}
-	fitting := int(runTime * time.Duration(len(c.tasks)) / max(took, 1))
-	f.stride = max(min(fitting, 2*f.stride, maxStride), 1)
+	f.measure(c, now.Sub(c.began))
+}
+
+// measure counts a run's time, and sizes the next runs by it.
+func (f *Feed) measure(c *call, took time.Duration) {
+	calls := len(c.tasks)
+	if f.BatchSize > 0 {
+		calls = 1
+	}
+	each := max(took/time.Duration(calls), 1)
+	bucket, _ := slices.BinarySearch(status.CallBounds[:], each)
+	f.totals.Calls[bucket] += int64(calls)
+	f.totals.HandlerTime += took
+	f.stride = max(min(int(runTime/each), 2*f.stride, maxStride), 1)
 }
 
 type panicError struct {

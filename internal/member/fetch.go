@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/hark/hark/internal/batch"
+	"github.com/hark/hark/status"
 )
 
 const (
@@ -149,15 +150,19 @@ func (f *fetcher) receive(c *cursor, answer *kmsg.FetchResponseTopicPartition) {
 // again, so a partition whose records swell much asks for less next time.
 func (f *fetcher) admit(c *cursor, answer *kmsg.FetchResponseTopicPartition) error {
 	room, fitted := min(c.room, maxIntake), true
+	var taken status.Volume
 	err := f.reader.Read(answer, c.next, func(span batch.Span) bool {
 		bytes, added := c.partition.Add(span)
 		if added && span.To > c.readTo {
 			c.epoch, c.readTo = span.Epoch, span.To
+			taken.Records += int64(len(span.Records))
+			taken.Bytes += int64(span.Bytes)
 		}
 		room -= bytes
 		fitted = added && f.Memory.Free() > 0 && (room > 0 || !span.Pause)
 		return fitted
 	})
+	f.stats.consume(c.topic.name, taken)
 	if fitted {
 		c.bytes = int32(min(int64(c.bytes)*5/4, int64(f.partitionBytes())))
 	} else {

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/hark/hark/internal/schedule"
+	"github.com/hark/hark/status"
 )
 
 const (
@@ -118,6 +119,7 @@ func (f *fetcher) run(ctx context.Context) {
 // step makes one fetch, or waits until one might make sense.
 func (f *fetcher) step(ctx context.Context) error {
 	now := time.Now()
+	f.stats.update(func(stats *status.Member) { stats.LastPoll = now })
 	if err := f.check(ctx, now); err != nil {
 		return err
 	}

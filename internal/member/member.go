@@ -8,7 +8,7 @@
 // A member lives through a series of sessions, one for each client. A session has
 // a goroutine that tends it, one that commits, and one for each broker that fetches.
 //
-// It imports config, feed, batch, ledger, schedule and status.
+// It imports config, feed, batch, ledger, schedule, diagnose and status.
 package member
 
 import (
@@ -58,6 +58,7 @@ type Subscription struct {
 type Member struct {
 	Settings
 	troubles *troubles
+	stats    stats
 	stop     context.CancelFunc
 	stopped  chan struct{}
 
@@ -76,6 +77,7 @@ func Start(s Settings) *Member {
 		stop: stop, stopped: make(chan struct{}),
 		topics: map[string]*topic{},
 	}
+	m.stats.Member = status.Member{Group: s.Group, Consumed: map[string]status.Volume{}}
 	go m.run(ctx)
 	return m
 }

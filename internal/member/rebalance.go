@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/hark/hark/status"
 )
 
 // hastyTime is what a commit or a farewell still gets when there is no time to wait.
@@ -32,6 +34,7 @@ func (s *session) onAssigned(_ context.Context, client *kgo.Client, assigned map
 		s.abandon(func(*reading) bool { return true })
 	}
 	s.troubles.note(subject{aspect: membership}, nil)
+	s.stats.update(func(stats *status.Member) { stats.Rebalances++ })
 	if len(assigned) > 0 {
 		s.Logger.Info("partitions assigned", "partitions", assigned)
 	}

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/hark/hark/status"
 )
 
 // A session is the life of one client, from its first connection until it is
@@ -56,6 +58,7 @@ func (m *Member) runSession(ctx context.Context) error {
 	if s.client, err = kgo.NewClient(s.options(clientCtx)...); err != nil {
 		return err
 	}
+	m.stats.update(func(stats *status.Member) { stats.ClientID, _ = s.client.OptValue(kgo.ClientID).(string) })
 	m.setSession(s)
 	s.tasks.Go(s.tend)
 	s.tasks.Go(s.keepCommitting)
@@ -81,7 +84,7 @@ func (m *Member) setSession(s *session) {
 func (s *session) options(ctx context.Context) []kgo.Opt {
 	return slices.Concat(s.ClientOptions, s.Consumer.FetchOptions, []kgo.Opt{
 		kgo.WithContext(ctx),
-		kgo.WithHooks(hooks{s}),
+		kgo.WithHooks(hooks{s}, &s.stats),
 		kgo.WithPools(scratchPool{}),
 		kgo.MaxDecompressBatchBytes(s.maxBatchBytes()),
 
@@ -122,8 +125,8 @@ func (s *session) tend() {
 			lastRefresh, nextRefresh = now, now.Add(s.refreshTopics())
 			s.resubscribe()
 		}
-		if !s.loadCommits() {
-			nextRefresh = time.Now().Add(retryTime)
+		if soon := lastRefresh.Add(retryTime); !s.loadCommits() && soon.Before(nextRefresh) {
+			nextRefresh = soon
 		}
 		s.route(s.routes())
 		select {

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/hark/hark/internal/ledger"
+	"github.com/hark/hark/status"
 )
 
 const (
@@ -175,6 +176,7 @@ func (s *session) noticeRecreation(name string, id [16]byte) {
 func (m *Member) forgetTopic(name string) {
 	delete(m.topics, name)
 	m.troubles.forget(name)
+	m.stats.update(func(stats *status.Member) { delete(stats.Consumed, name) })
 }
 
 // resubscribe tells the group which topics the member reads: those that exist, or once did.

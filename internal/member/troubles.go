@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/hark/hark/internal/diagnose"
 )
 
 // remindTime is how often a trouble that lasts is logged again.
@@ -107,4 +109,10 @@ func (t *troubles) first(counts func(topic string) bool) error {
 	})])
 }
 
-func explain(err error) error { return fmt.Errorf("%w", err) }
+// explain adds the likely cause and its fix to an error, where they are known.
+func explain(err error) error {
+	if cause := diagnose.Cause(err); cause != "" {
+		return fmt.Errorf("%w; %s", err, cause)
+	}
+	return err
+}
