@@ -4,7 +4,7 @@
 // The broker speaks Kafka's wire protocol on a loopback port and keeps its data
 // in memory. It has no replication, so it cannot show what a failover does.
 //
-// It may import the public packages hark and config. Neither imports it.
+// It may import hark and what hark imports. None of those imports it.
 package harktest
 
 import (
@@ -19,8 +19,10 @@ import (
 // maxCommitMetadata is the default of Kafka's offset.metadata.max.bytes.
 const maxCommitMetadata = 4096
 
-// A Broker is an embedded Kafka broker. It is safe for concurrent use.
+// A Broker is an embedded Kafka broker, and a [Client] of it. It is safe for
+// concurrent use.
 type Broker struct {
+	Client
 	cluster *kfake.Cluster
 }
 
@@ -44,11 +46,8 @@ func StartBroker(options ...kfake.Opt) (*Broker, error) {
 		return nil, fmt.Errorf("starting the embedded broker: %w", err)
 	}
 	limitCommitMetadata(cluster)
-	return &Broker{cluster: cluster}, nil
+	return &Broker{Client: Connect(cluster.ListenAddrs()[0]), cluster: cluster}, nil
 }
-
-// Addr returns the broker's host and port, for bootstrap.servers.
-func (b *Broker) Addr() string { return b.cluster.ListenAddrs()[0] }
 
 // CreateTopic creates a topic. It is an error if the topic exists.
 func (b *Broker) CreateTopic(topic string, partitions int32) error {
