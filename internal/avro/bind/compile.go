@@ -1,0 +1,288 @@
+// Package bind owns decoding into Go values. It compiles a plan and a Go type
+// into instructions that store at known offsets.
+//
+// It is Hark's only user of unsafe for Avro. The compiler checks every type with
+// reflect and is the only source of instructions; run.go and memory.go trust it,
+// and nothing unsafe crosses the package's boundary.
+//
+// It may import schema, wire, logical and plan.
+package bind
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/hark/hark/internal/avro/plan"
+	"github.com/hark/hark/internal/avro/schema"
+)
+
+type code uint8
+
+const (
+	// These lead to another instruction, for the same value.
+	opUnion code = iota
+	opPointer
+
+	opString
+	opInt64
+	opInt32
+	opFloat64
+	opFloat32
+	opBool
+	opEnum
+	opTime
+	opDecimal
+	opBytes
+	opNothing
+	opSkip
+	opRecord
+	opSlice
+	opMap
+	opStringMap
+	opDefault
+	// opSet is for the rarer types, which it fills through reflect.
+	opSet
+	opFail
+)
+
+// An instruction reads one value into zeroed memory of type typ. The offset counts
+// from the struct that holds the value or, after opPointer, from its new target.
+type instruction struct {
+	code   code
+	kind   schema.Kind // the writer's
+	offset uintptr
+
+	next     *instruction  // opPointer
+	branches []instruction // opUnion
+	body     *body         // opRecord, opSlice, opMap, opDefault
+	slab     int           // opPointer, opSlice, opMap
+	unit     time.Duration // opTime
+	node     *plan.Node
+	skipped  *schema.Type
+	bytes    []byte
+	set      func(*machine, reflect.Value)
+	typ      reflect.Type
+	err      error
+	// name is the step that this value adds to an error's path.
+	name string
+}
+
+// A body is the fields of a record, or the one item of an array or a map. A
+// recursive record refers to its body before that is complete.
+type body struct{ instructions []instruction }
+
+type target struct {
+	node *plan.Node
+	typ  reflect.Type
+	// resolved says that the node already reads as a reader's schema says.
+	resolved bool
+}
+
+type compiler struct {
+	bodies map[target]*body
+	plans  map[[2]*schema.Type]*plan.Node
+	slabs  []reflect.Type
+}
+
+func fail(err error) instruction { return instruction{code: opFail, err: err} }
+
+func cannotHold(t target) instruction {
+	return fail(fmt.Errorf("the Go type %s cannot hold %s; use %s", t.typ, t.node.Reader, advice(t.node)))
+}
+
+func holdsNull(t reflect.Type) bool {
+	k := t.Kind()
+	return k == reflect.Pointer || k == reflect.Slice || k == reflect.Map || k == reflect.Interface
+}
+
+func (c *compiler) slab(t reflect.Type) int {
+	i := slices.Index(c.slabs, t)
+	if i < 0 {
+		i, c.slabs = len(c.slabs), append(c.slabs, t)
+	}
+	return i
+}
+
+// compile never fails: what does not fit becomes an instruction that fails, so
+// that the error gets its path, and only from data that has such a value.
+func (c *compiler) compile(t target) instruction {
+	n := t.node
+	switch {
+	case n.Op == plan.Mismatch:
+		return fail(n.Err)
+	case n.Op == plan.Union:
+		union := instruction{code: opUnion}
+		for _, branch := range n.Branches {
+			union.branches = append(union.branches, c.compile(target{branch, t.typ, t.resolved}))
+		}
+		return union
+	case n.Op == plan.Null && holdsNull(t.typ):
+		return instruction{code: opNothing}
+	case t.typ.Kind() == reflect.Interface && t.typ.NumMethod() == 0:
+		return c.dynamic(t)
+	case n.Op == plan.Named, n.Op == plan.NamedIfNotFinite:
+		return c.compile(target{n.Inner, t.typ, t.resolved})
+	case t.typ.Kind() == reflect.Pointer && t.typ.Elem() != t.typ:
+		return c.pointer(t.typ, c.compile(target{n, t.typ.Elem(), t.resolved}))
+	case t.typ.Kind() == reflect.Struct && (n.Op == plan.Record || !isScalar(t.typ)):
+		return c.structure(t)
+	case n.Op == plan.Array, n.Op == plan.Map:
+		return c.collection(t)
+	case n.Op == plan.Record && t.typ.ConvertibleTo(objectType):
+		return c.object(t)
+	default:
+		return scalar(t)
+	}
+}
+
+func (c *compiler) pointer(typ reflect.Type, next instruction) instruction {
+	return instruction{code: opPointer, slab: c.slab(typ.Elem()), next: &next}
+}
+
+func (c *compiler) collection(t target) instruction {
+	in := instruction{node: t.node, typ: t.typ}
+	switch {
+	case t.node.Op == plan.Array && t.typ.Kind() == reflect.Slice:
+		in.code = opSlice
+	case t.node.Op == plan.Array || t.typ.Kind() != reflect.Map || t.typ.Key().Kind() != reflect.String:
+		return cannotHold(t)
+	case t.node.Inner.Op == plan.String && t.typ.ConvertibleTo(reflect.TypeFor[map[string]string]()):
+		in.code = opStringMap
+		return in
+	default:
+		in.code = opMap
+	}
+	in.slab = c.slab(t.typ.Elem())
+	in.body = &body{[]instruction{c.compile(target{t.node.Inner, t.typ.Elem(), t.resolved})}}
+	return in
+}
+
+func (c *compiler) structure(t target) instruction {
+	layout, err := LayoutOf(t.typ)
+	switch {
+	case err != nil:
+		return fail(err)
+	case layout.Schema != nil && !t.resolved:
+		pair := [2]*schema.Type{t.node.Writer, layout.Schema.Root}
+		if c.plans[pair] == nil {
+			c.plans[pair] = plan.Resolve(pair[0], pair[1])
+		}
+		return c.compile(target{c.plans[pair], t.typ, true})
+	case layout.IsUnion:
+		return c.branch(t, layout)
+	case t.node.Op != plan.Record:
+		return scalar(t)
+	case len(layout.Members) == 0 && t.typ.NumField() > 0:
+		return fail(fmt.Errorf("the Go type %s has no exported field to hold %s", t.typ, t.node.Reader))
+	}
+	b := c.bodies[t]
+	if b == nil {
+		b = &body{}
+		c.bodies[t] = b
+		b.instructions = c.fields(t, layout)
+	}
+	return instruction{code: opRecord, node: t.node, body: b}
+}
+
+func (c *compiler) branch(t target, layout *Layout) instruction {
+	if t.node.Op == plan.Null {
+		return instruction{code: opNothing}
+	}
+	m := layout.Branch(t.node.Reader)
+	if m == nil {
+		return fail(fmt.Errorf("the union %s has no field for %s; add one with the tag `avro:%q`",
+			t.typ, t.node.Reader, t.node.Reader.BranchName()))
+	}
+	in := c.compile(target{t.node, m.typ, t.resolved})
+	in.offset += m.offset
+	return in
+}
+
+func (c *compiler) fields(t target, layout *Layout) []instruction {
+	names := make([]string, len(t.node.Fields))
+	for i, f := range t.node.Fields {
+		if f.Node != nil {
+			names[i] = f.Name
+		}
+	}
+	members := make([]*Member, len(names))
+	var unmatched []instruction
+	for i, at := range layout.Match(names) {
+		m := layout.Members[i]
+		if at >= 0 {
+			members[at] = m
+			continue
+		}
+		in := c.absent(m, t.node.Reader)
+		in.offset, in.name = m.offset, m.Name
+		unmatched = append(unmatched, in)
+	}
+
+	var instructions []instruction
+	for i, f := range t.node.Fields {
+		var in instruction
+		switch m := members[i]; {
+		case m != nil:
+			in = c.field(f, target{f.Node, m.typ, t.resolved})
+			in.offset += m.offset
+		case f.IsDefault:
+			continue
+		default:
+			in = instruction{code: opSkip, skipped: t.node.Writer.Fields[i].Type}
+		}
+		in.name = f.Name
+		instructions = append(instructions, in)
+	}
+	return append(instructions, unmatched...)
+}
+
+func (c *compiler) field(f plan.Field, t target) instruction {
+	in := c.compile(t)
+	if !f.IsDefault {
+		return in
+	}
+	if in.code == opUnion {
+		// Most added fields default to null, which zeroed memory holds already.
+		if branch, _ := binary.Varint(f.Default); in.branches[branch].code == opNothing {
+			return in.branches[branch]
+		}
+	}
+	return instruction{code: opDefault, bytes: f.Default, body: &body{[]instruction{in}}}
+}
+
+// absent fills a member that the record has no field for.
+func (c *compiler) absent(m *Member, record *schema.Type) instruction {
+	switch {
+	case !m.hasDefault:
+		return fail(fmt.Errorf("%s has no field for the struct's %s; correct its avro tag, "+
+			"or end that with ,default=VALUE if only some writers have the field", record, m.goName))
+	case m.fallback == "null" && holdsNull(m.typ):
+		return instruction{code: opNothing}
+	}
+	// Each record gets a value of its own, since a handler may change what it is given.
+	fill := func(v reflect.Value) error {
+		text := []byte(m.fallback)
+		if json.Unmarshal(text, v.Addr().Interface()) == nil && m.fallback != "null" && !isString(m.typ) {
+			return nil
+		}
+		text, _ = json.Marshal(m.fallback)
+		return json.Unmarshal(text, v.Addr().Interface())
+	}
+	sample := reflect.New(m.typ).Elem()
+	if fill(sample) != nil {
+		return fail(errors.New("the default in the tag of " + m.goName + " is not a value of " + m.typ.String()))
+	}
+	if !holdsNull(m.typ) && m.typ.Kind() != reflect.Struct && m.typ.Kind() != reflect.Array {
+		return setter(m.typ, func(_ *machine, v reflect.Value) { v.Set(sample) })
+	}
+	return setter(m.typ, func(_ *machine, v reflect.Value) { _ = fill(v) })
+}
+
+func isString(t reflect.Type) bool {
+	return t.Kind() == reflect.String || t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.String
+}

@@ -1,0 +1,108 @@
+package bind
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/hark/hark/internal/avro/plan"
+	"github.com/hark/hark/internal/avro/schema"
+)
+
+var (
+	anyType    = reflect.TypeFor[any]()
+	objectType = reflect.TypeFor[map[string]any]()
+
+	naturalTypes = map[schema.Kind]reflect.Type{
+		schema.Boolean: reflect.TypeFor[bool](),
+		schema.Int:     reflect.TypeFor[int32](),
+		schema.Long:    reflect.TypeFor[int64](),
+		schema.Float:   reflect.TypeFor[float32](),
+		schema.Double:  reflect.TypeFor[float64](),
+		schema.Bytes:   reflect.TypeFor[[]byte](),
+		schema.Fixed:   reflect.TypeFor[[]byte](),
+		schema.String:  reflect.TypeFor[string](),
+		schema.Enum:    reflect.TypeFor[string](),
+		schema.Array:   reflect.TypeFor[[]any](),
+		schema.Map:     objectType,
+		schema.Record:  objectType,
+	}
+)
+
+// Natural returns the Go type that an `any` holds for a type other than null or a union.
+func Natural(t *schema.Type) reflect.Type {
+	switch l := t.Logical; {
+	case l == schema.Date, l.IsTimestamp():
+		return timeType
+	case l.IsTime():
+		return timeOfDayType
+	case l == schema.Decimal, l == schema.BigDecimal:
+		return decimalType
+	case l == schema.Duration:
+		return durationType
+	case l == schema.UUID:
+		return naturalTypes[schema.String]
+	default:
+		return naturalTypes[t.Kind]
+	}
+}
+
+// publicNames spells types as users do.
+var publicNames = strings.NewReplacer("logical.", "avro.", "[]uint8", "[]byte", "interface {}", "T")
+
+// Spelling returns [Natural] as Go source, with T for the type of items.
+func Spelling(t *schema.Type) string { return publicNames.Replace(Natural(t).String()) }
+
+func advice(n *plan.Node) string {
+	if n.Op == plan.Record {
+		return "a struct"
+	}
+	return Spelling(n.Reader)
+}
+
+// dynamic fills an `any`.
+func (c *compiler) dynamic(t target) instruction {
+	n := t.node
+	switch n.Op {
+	case plan.NamedIfNotFinite:
+		return c.compile(target{n.Inner, t.typ, t.resolved})
+	case plan.Named:
+		inner := []instruction{c.compile(target{n.Inner, anyType, t.resolved})}
+		return setter(t.typ, func(m *machine, v reflect.Value) {
+			v.Set(reflect.ValueOf(map[string]any{n.Reader.BranchName(): m.fresh(inner, anyType).Interface()}))
+		})
+	default:
+		typ := Natural(n.Reader)
+		inner := []instruction{c.compile(target{n, typ, t.resolved})}
+		return setter(t.typ, func(m *machine, v reflect.Value) { v.Set(m.fresh(inner, typ)) })
+	}
+}
+
+// object fills a map[string]any with a record's fields.
+func (c *compiler) object(t target) instruction {
+	b := c.bodies[t]
+	if b == nil {
+		b = &body{}
+		c.bodies[t] = b
+		for _, f := range t.node.Fields {
+			in := instruction{code: opSkip, skipped: f.Dropped}
+			if f.Node != nil {
+				in = c.field(f, target{f.Node, anyType, t.resolved})
+			}
+			in.name = f.Name
+			b.instructions = append(b.instructions, in)
+		}
+	}
+	return setter(t.typ, func(m *machine, v reflect.Value) {
+		if !m.Enter(t.node.Writer) {
+			return
+		}
+		object := make(map[string]any, len(b.instructions))
+		for i := 0; i < len(b.instructions) && !m.Failed(); i++ {
+			if value := m.fresh(b.instructions[i:i+1], anyType); b.instructions[i].code != opSkip {
+				object[b.instructions[i].name] = value.Interface()
+			}
+		}
+		v.Set(reflect.ValueOf(object))
+		m.Leave()
+	})
+}

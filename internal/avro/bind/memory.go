@@ -1,0 +1,95 @@
+package bind
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Allocating each string, slice and pointer target would cost more than all the
+// decoding. They are cut from blocks that neighbouring records share instead.
+// Nothing is handed out twice, so a handler may keep what it is given.
+//
+// A kept value keeps its blocks alive, and through them its neighbours' blocks.
+// To end that chain, all blocks are given up together after a generation of
+// records, so a kept value keeps at most one generation.
+const (
+	generationBytes = 16 << 10 // of Avro
+	blockBytes      = 4 << 10
+)
+
+// A slab hands out zeroed values of one type.
+type slab struct {
+	typ  reflect.Type
+	size uintptr
+
+	block     unsafe.Pointer
+	at, count int
+	// Values used in this generation and in the last, which sizes new blocks.
+	used, expected int
+}
+
+func (s *slab) take(n int) unsafe.Pointer {
+	if s.count-s.at < n {
+		s.refill(n)
+	}
+	p := unsafe.Add(s.block, uintptr(s.at)*s.size)
+	s.at += n
+	return p
+}
+
+func (s *slab) refill(n int) {
+	s.used += s.at
+	wanted := min(max(s.expected-s.used, s.used/4), blockBytes/int(max(s.size, 1)))
+	s.count, s.at = max(n, wanted), 0
+	s.block = reflect.MakeSlice(s.typ, s.count, s.count).UnsafePointer()
+}
+
+type memory struct {
+	slabs []slab
+	// Bytes come from chars, where the first usedChars are handed out.
+	chars     []byte
+	usedChars int
+	age       int
+}
+
+func newMemory(types []reflect.Type) memory {
+	slabs := make([]slab, len(types))
+	for i, t := range types {
+		slabs[i] = slab{typ: reflect.SliceOf(t), size: t.Size()}
+	}
+	return memory{slabs: slabs}
+}
+
+// spend ages the generation by a record of that size.
+func (m *memory) spend(size int) {
+	// Defaults make values out of no bytes, so no record is free.
+	if m.age += size + 32; m.age < generationBytes {
+		return
+	}
+	m.age = 0
+	for i := range m.slabs {
+		s := &m.slabs[i]
+		*s = slab{typ: s.typ, size: s.size, expected: s.used + s.at}
+	}
+}
+
+// keep returns a copy of b, which is not nil and has no spare capacity. Blocks of
+// bytes point to nothing, so they need no generations.
+func (m *memory) keep(b []byte) []byte {
+	if len(m.chars)-m.usedChars <= len(b) {
+		if len(b) > blockBytes/8 {
+			return append(make([]byte, 0, len(b)), b...)
+		}
+		m.chars, m.usedChars = make([]byte, blockBytes), 0
+	}
+	start := m.usedChars
+	m.usedChars += copy(m.chars[start:], b)
+	return m.chars[start:m.usedChars:m.usedChars]
+}
+
+func (m *memory) keepString(b []byte) string {
+	if len(b) == 0 {
+		return ""
+	}
+	return unsafe.String(&m.keep(b)[0], len(b))
+}
