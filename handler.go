@@ -69,6 +69,12 @@ func (h Handler) Call(ctx context.Context, records ...Record[[]byte]) error {
 	return nil
 }
 
+// Record decodes the value of a record, such as a [Reader] gives.
+func (decode Decoder[T]) Record(ctx context.Context, raw Record[[]byte]) (typed Record[T], err error) {
+	err = decode.into(ctx, &typed, &raw)
+	return typed, err
+}
+
 func (decode Decoder[T]) into(ctx context.Context, typed *Record[T], raw *Record[[]byte]) (err error) {
 	typed.Topic, typed.Partition, typed.Offset = raw.Topic, raw.Partition, raw.Offset
 	typed.Timestamp, typed.LogAppendTime = raw.Timestamp, raw.LogAppendTime

@@ -61,13 +61,17 @@ func (l *Listener) checkTopics() error {
 	if l.DeadLetter != "" {
 		names = append(slices.Clip(names), l.DeadLetter)
 	}
+	if l.DeadLetter != "" && slices.Contains(l.Topics, l.DeadLetter) {
+		return fmt.Errorf("it reads its own dead-letter topic %q, so failures would go round for ever; use another topic", l.DeadLetter)
+	}
+	return checkTopicNames(names)
+}
+
+func checkTopicNames(names []string) error {
 	for _, name := range names {
 		if !topicName.MatchString(name) {
 			return fmt.Errorf("%q is not a topic name, which has 1 to 249 letters, digits, dots, dashes and underscores", name)
 		}
-	}
-	if slices.Contains(l.Topics, l.DeadLetter) {
-		return fmt.Errorf("it reads its own dead-letter topic %q, so failures would go round for ever; use another topic", l.DeadLetter)
 	}
 	return nil
 }

@@ -136,3 +136,16 @@ type Held struct {
 	// RetryAt is zero while a call or a dead letter is in progress.
 	RetryAt time.Time `json:"retryAt,omitzero"`
 }
+
+// Range says how far a reader has come in one partition.
+type Range struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	// Position is the first offset that the caller has not come back from. It runs
+	// from From to Until, which is [math.MaxInt64] if the reader has no end.
+	From     int64 `json:"from"`
+	Position int64 `json:"position"`
+	Until    int64 `json:"until"`
+	// Shortened says that retention may have removed records that were asked for.
+	Shortened bool `json:"shortened"`
+}

@@ -35,6 +35,15 @@ var (
 	errFraming = errors.New("its records are cut short or out of order")
 )
 
+// An Error says that a batch cannot be read.
+type Error struct {
+	Offset int64
+	Err    error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("the batch at offset %d: %v", e.Offset, e.Err) }
+func (e *Error) Unwrap() error { return e.Err }
+
 // A Span is a stretch of the log that one leader epoch wrote. An offset in it
 // without a record is a marker, an aborted record or a gap.
 type Span struct {
@@ -71,7 +80,7 @@ func (r *Reader) Read(response *kmsg.FetchResponseTopicPartition, from int64, ta
 			break // a broker fills the response up with the start of the next batch
 		}
 		if err := r.readBatch(rest[:size], aborted); err != nil {
-			return fmt.Errorf("reading the batch at offset %d: %w", int64(binary.BigEndian.Uint64(rest)), err)
+			return &Error{Offset: int64(binary.BigEndian.Uint64(rest)), Err: err}
 		}
 		rest = rest[size:]
 	}

@@ -65,6 +65,8 @@ type Feed struct {
 
 	pace  pace
 	limit letterLimit
+
+	watcher chan struct{} // of a [Puller], which has no workers
 }
 
 // New returns a feed with no partitions. It uses no goroutine while it has no work.
@@ -85,6 +87,10 @@ func (f *Feed) unlock() {
 		f.starting = true
 		f.workers++
 		go f.work()
+	}
+	select {
+	case f.watcher <- struct{}{}:
+	default:
 	}
 	afterwards := f.afterwards
 	f.afterwards = nil

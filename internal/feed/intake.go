@@ -116,6 +116,7 @@ func (p *Partition) Miss(from, to int64) {
 	p.feed.locked(func() {
 		if from == p.next && p.drained == nil {
 			p.feed.totals.MissedOffsets += to - from
+			p.Shortened = true
 			p.pass(to)
 		}
 	})

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/hark/hark/internal/ledger"
@@ -13,6 +14,9 @@ type Origin struct {
 	Topic string
 	Index int32
 	From  ledger.Checkpoint
+	// Until and Shortened are for [status.Range].
+	Until     int64
+	Shortened bool
 	// Committed is the offset that the group has committed, or -1.
 	Committed int64
 	// Anchor holds all fetching back until a commit has been acknowledged.
@@ -99,7 +103,7 @@ func (p *Partition) changed() {
 // allowance returns how many more tasks may start before the next commit.
 func (p *Partition) allowance() int {
 	if p.feed.MaxUncommitted == 0 {
-		return max(maxStride, p.feed.BatchSize)
+		return math.MaxInt
 	}
 	return p.feed.MaxUncommitted - p.running - p.uncommitted
 }
@@ -157,6 +161,13 @@ func (p *Partition) Acknowledge(progress Progress) {
 		p.uncommitted -= progress.tasks
 		p.changed()
 	})
+}
+
+// Placed reports whether the partition is being read from a position that will last.
+func (p *Partition) Placed() bool {
+	p.feed.mu.Lock()
+	defer p.feed.mu.Unlock()
+	return !p.Anchor && p.drained == nil
 }
 
 // Drain starts no more calls. The channel closes when the calls and dead letters

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hark/hark/internal/feed"
 	"github.com/hark/hark/internal/ledger"
+	"github.com/hark/hark/seek"
 )
 
 // watchTime is how often the end of a log that is not being fetched is looked up.
@@ -30,7 +32,7 @@ func (f *fetcher) check(ctx context.Context, now time.Time) error {
 		for _, c := range v.cursors {
 			claimed[c] = c.claimed()
 		}
-		confirmed := v.confirm(claimed)
+		confirmed, timed := v.confirm(claimed), v.timedStarts()
 		if v.err != nil {
 			return v.err
 		}
@@ -42,7 +44,7 @@ func (f *fetcher) check(ctx context.Context, now time.Time) error {
 			case c.open:
 				err = f.goOn(c, claimed[c], confirmed[c], log)
 			default:
-				if err = f.begin(c, confirmed[c], log); c.open && claimed[c].Offset < 0 {
+				if err = f.begin(c, confirmed[c], log, timed[c]); c.open && claimed[c].Offset < 0 && f.Group != "" {
 					fresh[c.topic.name] += log.stable - c.start.Offset
 				}
 			}
@@ -111,14 +113,27 @@ func (v *survey) confirm(claimed map[*cursor]ledger.Checkpoint) map[*cursor]ledg
 	return confirmed
 }
 
+// timedStarts returns the first offset at its window's time, for the readings that start there.
+func (v *survey) timedStarts() map[*cursor]int64 {
+	timed := func(c *cursor) bool { return c.start.Offset == asConfigured && c.sub.From.Kind == seek.ByTime }
+	if !slices.ContainsFunc(v.cursors, timed) {
+		return nil
+	}
+	// Only a reader has a window, and it has a member to itself.
+	return v.offsets(max(v.cursors[0].sub.From.N, 0), readCommitted)
+}
+
 // begin opens a reading.
-func (f *fetcher) begin(c *cursor, from ledger.Checkpoint, log bounds) error {
+func (f *fetcher) begin(c *cursor, from ledger.Checkpoint, log bounds, timed int64) error {
+	placed := from.Offset == asConfigured && c.sub.From.Kind != seek.Unset
 	if from.Offset < c.start.Offset {
 		f.Logger.Warn("the log was cut short; going back to where it changed",
 			"topic", c.topic.name, "partition", c.index, "from", c.start.Offset, "to", from.Offset)
 	}
 	reset, err := f.reset(log)
 	switch {
+	case placed:
+		from = ledger.At(place(c.sub.From, log, timed))
 	case from.Offset == atLogStart:
 		from = ledger.At(log.start)
 	case from.Offset >= log.start && from.Offset <= log.end:
@@ -138,10 +153,11 @@ func (f *fetcher) begin(c *cursor, from ledger.Checkpoint, log bounds) error {
 	f.mu.Lock()
 	if c.ended = c.retired; !c.ended {
 		// Under latest, a restart without a commit would skip all that came meanwhile.
-		anchor := c.start.Offset < 0 && f.Consumer.Reset == "latest"
-		c.start.Checkpoint, c.open = from, true
+		anchor := c.start.Offset < 0 && f.startsLate(c.sub) && f.commitsItself()
+		c.start.Checkpoint, c.open, c.until = from, true, c.sub.end(log)
 		c.partition = c.sub.Feed.Open(feed.Origin{
 			Topic: c.topic.name, Index: c.index, From: from, Committed: c.found,
+			Until: c.until, Shortened: placed && c.sub.shortened(from.Offset, log),
 			Anchor: anchor, OnRoom: c.onRoom, OnDue: f.due.send,
 		})
 		f.due.send()
@@ -168,7 +184,7 @@ func (f *fetcher) goOn(c *cursor, claimed, confirmed ledger.Checkpoint, log boun
 // catchUp moves a partition on if retention has overtaken it.
 func (f *fetcher) catchUp(c *cursor, log bounds) error {
 	next, _ := c.partition.Want()
-	if next >= log.start {
+	if next >= min(log.start, c.until) {
 		return nil
 	}
 	reset, err := f.reset(log)

@@ -51,23 +51,28 @@ func rebalancing(err error) bool {
 	return errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, kerr.IllegalGeneration) || errors.Is(err, kerr.StaleMemberEpoch)
 }
 
-// commitLast commits closed partitions, and keeps trying while that can help.
+// commitLast commits partitions that are closed.
 func (s *session) commitLast(ctx context.Context, readings []*reading) error {
-	if len(readings) == 0 {
+	if len(readings) == 0 || !s.commitsItself() {
 		return nil
 	}
 	last := map[*reading]bool{}
 	for _, r := range readings {
 		last[r] = true
 	}
+	err := s.insist(ctx, func(r *reading) bool { return last[r] })
+	if err != nil {
+		s.Logger.Error("the last commit failed; what has finished since the one before will run again", "error", explain(err))
+	}
+	return err
+}
+
+// insist commits, and keeps trying while that can help.
+func (s *session) insist(ctx context.Context, match func(*reading) bool) error {
 	for {
-		err := s.commit(ctx, func(r *reading) bool { return last[r] })
-		if err == nil {
-			return nil
-		}
+		err := s.commit(ctx, match)
 		refusal, refused := errors.AsType[*kerr.Error](err)
-		if refused && !refusal.Retriable && !rebalancing(err) || !sleep(ctx, recommitTime, nil) {
-			s.Logger.Error("the last commit failed; what has finished since the one before will run again", "error", explain(err))
+		if err == nil || refused && !refusal.Retriable && !rebalancing(err) || !sleep(ctx, recommitTime, nil) {
 			return err
 		}
 	}

@@ -152,6 +152,7 @@ func (f *fetcher) admit(c *cursor, answer *kmsg.FetchResponseTopicPartition) err
 	room, fitted := min(c.room, maxIntake), true
 	var taken status.Volume
 	err := f.reader.Read(answer, c.next, func(span batch.Span) bool {
+		c.sub.crop(&span, c.until, f.Group != "")
 		bytes, added := c.partition.Add(span)
 		if added && span.To > c.readTo {
 			c.epoch, c.readTo = span.Epoch, span.To
@@ -159,7 +160,7 @@ func (f *fetcher) admit(c *cursor, answer *kmsg.FetchResponseTopicPartition) err
 			taken.Bytes += int64(span.Bytes)
 		}
 		room -= bytes
-		fitted = added && f.Memory.Free() > 0 && (room > 0 || !span.Pause)
+		fitted = added && span.To < c.until && f.Memory.Free() > 0 && (room > 0 || !span.Pause)
 		return fitted
 	})
 	f.stats.consume(c.topic.name, taken)

@@ -60,6 +60,7 @@ type fetchState struct {
 	checkedAt int32 // a leader epoch
 	epoch     int32 // of the last batch read
 	readTo    int64
+	until     int64 // the end of its window
 	bytes     int32 // the most to ask for, after responses that held more than fitted
 	failures  int
 	retryAt   time.Time
@@ -150,7 +151,11 @@ func (f *fetcher) plan(now time.Time) (wanted bool, wait time.Duration) {
 		if !c.checked || c.ended || now.Before(c.retryAt) {
 			continue
 		}
-		if c.next, c.room = c.partition.Want(); c.room > 0 {
+		if c.next, c.room = c.partition.Want(); c.next >= c.until {
+			c.room = 0
+			continue
+		}
+		if c.room > 0 {
 			wanted, c.fullSince = true, time.Time{}
 			continue
 		}

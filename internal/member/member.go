@@ -8,11 +8,12 @@
 // A member lives through a series of sessions, one for each client. A session has
 // a goroutine that tends it, one that commits, and one for each broker that fetches.
 //
-// It imports config, feed, batch, ledger, schedule, diagnose and status.
+// It imports config, feed, batch, ledger, schedule, diagnose, seek and status.
 package member
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"slices"
@@ -32,11 +33,14 @@ var rejoinBackoff = schedule.Backoff{First: time.Second, Max: 30 * time.Second}
 
 // Settings describes a member. All defaults have been applied.
 type Settings struct {
+	// Without a Group, the member reads every partition and commits nothing.
 	Group          string
 	ClientOptions  []kgo.Opt
 	Consumer       config.Consumer
 	Grace          time.Duration
 	CommitInterval time.Duration
+	// ExplicitCommit leaves all commits to [Member.Commit].
+	ExplicitCommit bool
 	Memory         *feed.Memory
 	Logger         *slog.Logger
 }
@@ -47,6 +51,7 @@ type Subscription struct {
 	Topics []string
 	// Match, if set, picks topics from all that the cluster has.
 	Match func(topic string) bool
+	Window
 
 	// Guarded by the member's lock.
 	listed  bool // the cluster has been asked about its topics
@@ -161,12 +166,30 @@ func (m *Member) Close(ctx context.Context) error {
 	return err
 }
 
+// Commit commits all progress now. It takes at most the grace period.
+func (m *Member) Commit(ctx context.Context) error {
+	m.mu.Lock()
+	s := m.session
+	m.mu.Unlock()
+	if m.Group == "" {
+		return nil
+	}
+	if s == nil {
+		return fmt.Errorf("committing: the member is not in group %q", m.Group)
+	}
+	ctx, cancel := context.WithTimeout(ctx, m.Grace)
+	defer cancel()
+	return s.insist(ctx, func(*reading) bool { return true })
+}
+
+func (m *Member) commitsItself() bool { return m.Group != "" && !m.ExplicitCommit }
+
 // Describe fills in the member's part of a listener's status.
 func (m *Member) Describe(sub *Subscription, l *status.Listener) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	l.Joined = sub.joined
-	if l.State == status.Joining && sub.joined && m.session != nil && m.session.memberID != "" {
+	if l.State == status.Joining && sub.joined && m.session != nil && m.session.assigned {
 		l.State = status.Running
 	}
 	if err := m.trouble(sub); err != nil {

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/hark/hark/internal/feed"
 	"github.com/hark/hark/internal/ledger"
+	"github.com/hark/hark/seek"
 )
 
 // Where a partition starts when the group has no commit for it.
@@ -69,13 +71,7 @@ func (s *session) loadCommits() bool {
 	if len(waiting) == 0 {
 		return complete
 	}
-	commits, err := kadm.NewClient(s.client).FetchOffsets(kadm.RequireStable(s.ctx), s.Group)
-	commits.Each(func(commit kadm.OffsetResponse) {
-		// A commit for a topic that is gone must not hold up the others.
-		if _, wanted := waiting[partitionID{commit.Topic, commit.Partition}]; wanted && !errors.Is(commit.Err, kerr.UnknownTopicID) {
-			err = errors.Join(err, commit.Err)
-		}
-	})
+	commits, err := s.fetchCommits(waiting)
 	if err != nil {
 		s.report(subject{aspect: offsets}, fmt.Errorf("reading the commits of group %q: %w", s.Group, err))
 		return false
@@ -94,10 +90,24 @@ func (s *session) loadCommits() bool {
 			known[r.topic] = r.topic.knownToGroup(commits[id.topic])
 		}
 		commit, exists := commits.Lookup(id.topic, id.index)
-		r.resume(commit, exists, known[r.topic], s.Consumer.Reset == "latest")
+		r.resume(commit, exists, known[r.topic], s.startsLate(r.sub))
 		r.claim.reading = r
 	}
 	return complete
+}
+
+func (s *session) fetchCommits(wanted map[partitionID]*reading) (kadm.OffsetResponses, error) {
+	if s.Group == "" {
+		return kadm.OffsetResponses{}, nil
+	}
+	commits, err := kadm.NewClient(s.client).FetchOffsets(kadm.RequireStable(s.ctx), s.Group)
+	commits.Each(func(commit kadm.OffsetResponse) {
+		// A commit for a topic that is gone must not hold up the others.
+		if wanted[partitionID{commit.Topic, commit.Partition}] != nil && !errors.Is(commit.Err, kerr.UnknownTopicID) {
+			err = cmp.Or(err, commit.Err)
+		}
+	})
+	return commits, err
 }
 
 // unread returns a new reading for each claim that lacks one, and reports whether
@@ -117,6 +127,14 @@ func (s *session) unread() (waiting map[partitionID]*reading, complete bool) {
 		}
 	}
 	return waiting, complete
+}
+
+// startsLate reports whether a partition without a commit may start after records that it has.
+func (m *Member) startsLate(sub *Subscription) bool {
+	if sub.From.Kind == seek.Unset {
+		return m.Consumer.Reset == "latest"
+	}
+	return sub.From != seek.Beginning()
 }
 
 func (s *session) wants(c *claim, id partitionID) bool {
@@ -142,14 +160,14 @@ func (t *topic) knownToGroup(commits map[int32]kadm.OffsetResponse) int32 {
 }
 
 // resume sets the reading's start from the group's commit.
-func (r *reading) resume(commit kadm.OffsetResponse, exists bool, known int32, latest bool) {
+func (r *reading) resume(commit kadm.OffsetResponse, exists bool, known int32, late bool) {
 	stale := r.topic.stale[r.index]
 	delete(r.topic.stale, r.index)
 	r.found = -1
 	switch {
 	case exists && commit.At >= 0 && (commit.At < stale.From || commit.At >= stale.To):
 		r.start, r.found = r.topic.note(commit), commit.At
-		if !latest || r.start.Partitions > 0 {
+		if !late || r.start.Partitions > 0 {
 			r.committed = new(r.start.Checkpoint)
 		}
 	case r.index >= known:
@@ -157,7 +175,7 @@ func (r *reading) resume(commit kadm.OffsetResponse, exists bool, known int32, l
 	default:
 		r.start.Checkpoint = ledger.At(asConfigured)
 	}
-	if latest {
+	if late {
 		r.start.Partitions = max(known, 1)
 	}
 }

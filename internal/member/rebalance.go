@@ -41,7 +41,7 @@ func (s *session) onAssigned(_ context.Context, client *kgo.Client, assigned map
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.memberID = memberID
+	s.memberID, s.assigned = memberID, true
 	s.markJoined()
 	for topic, indexes := range assigned {
 		for _, index := range indexes {
@@ -98,6 +98,7 @@ func (s *session) giveUp(partitions map[string][]int32, end func(match func(*rea
 	for _, id := range ids {
 		delete(s.claims, id)
 	}
+	s.assigned = len(s.claims) > 0 || s.Consumer.ServerAssigned // which assigns nothing more
 }
 
 // An ending is the grace period: first for calls to return, then for the last commit.

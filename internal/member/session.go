@@ -29,6 +29,7 @@ type session struct {
 
 	// Guarded by the member's lock.
 	memberID string // empty until joined
+	assigned bool   // the group has made its assignment, and not taken it all back
 	claims   map[partitionID]*claim
 
 	fetchers map[int32]*fetcher // used by tend alone
@@ -61,7 +62,9 @@ func (m *Member) runSession(ctx context.Context) error {
 	m.stats.update(func(stats *status.Member) { stats.ClientID, _ = s.client.OptValue(kgo.ClientID).(string) })
 	m.setSession(s)
 	s.tasks.Go(s.tend)
-	s.tasks.Go(s.keepCommitting)
+	if s.commitsItself() {
+		s.tasks.Go(s.keepCommitting)
+	}
 
 	<-s.ctx.Done()
 	m.setSession(nil)
@@ -82,12 +85,16 @@ func (m *Member) setSession(s *session) {
 }
 
 func (s *session) options(ctx context.Context) []kgo.Opt {
-	return slices.Concat(s.ClientOptions, s.Consumer.FetchOptions, []kgo.Opt{
+	options := slices.Concat(s.ClientOptions, s.Consumer.FetchOptions, []kgo.Opt{
 		kgo.WithContext(ctx),
 		kgo.WithHooks(hooks{s}, &s.stats),
 		kgo.WithPools(scratchPool{}),
 		kgo.MaxDecompressBatchBytes(s.maxBatchBytes()),
-
+	})
+	if s.Group == "" {
+		return options
+	}
+	return slices.Concat(options, []kgo.Opt{
 		kgo.ConsumerGroup(s.Group),
 		kgo.RebalanceTimeout(max(time.Minute, 2*s.Grace)),
 		kgo.DisableAutoCommit(),

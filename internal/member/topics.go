@@ -18,9 +18,13 @@ const (
 	// maxRefreshTime bounds how long a new topic or partition goes unnoticed.
 	maxRefreshTime = 10 * time.Second
 	minRefreshTime = 100 * time.Millisecond
-	// retryTime is the wait after a request has failed, or while a topic or a leader is missing.
+	// retryTime is the wait after a request has failed.
 	retryTime = time.Second
+	// missingTime is how often a topic or a leader that is missing is looked for.
+	missingTime = 250 * time.Millisecond
 )
+
+var errMissing = errors.New("does not exist, and Hark does not create it")
 
 // A topic is what the member knows of one log. A topic that is deleted and
 // created again is another one. The member's lock guards it.
@@ -60,7 +64,7 @@ func (s *session) refreshTopics() time.Duration {
 	wait := min(maxRefreshTime, s.client.OptValue(kgo.MetadataMaxAge).(time.Duration))
 	for _, sub := range subscriptions {
 		if !s.learn(sub, response) {
-			wait = min(wait, retryTime)
+			wait = min(wait, missingTime)
 		}
 	}
 	return wait
@@ -128,7 +132,7 @@ func (s *session) learnTopic(sub *Subscription, answer *kmsg.MetadataResponseTop
 	switch {
 	case missing:
 		t.leaders = nil
-		return fmt.Errorf("topic %q does not exist; Hark does not create it, and reads it once it is there", name)
+		return fmt.Errorf("topic %q %w", name, errMissing)
 	case err != nil:
 		return fmt.Errorf("looking up topic %q: %w", name, err)
 	case t.known < 0:
@@ -181,6 +185,10 @@ func (m *Member) forgetTopic(name string) {
 
 // resubscribe tells the group which topics the member reads: those that exist, or once did.
 func (s *session) resubscribe() {
+	if s.Group == "" {
+		s.claimAll()
+		return
+	}
 	s.subscribing.Lock()
 	defer s.subscribing.Unlock()
 	var gone, added []string
