@@ -72,7 +72,8 @@ func table(results []Result) string {
 				if t.Of == c.Name {
 					asked, got := r.judge(t)
 					line(append(cells, asked, got)...)
-					cells, judged = make([]string, len(cells)), true
+					clear(cells)
+					judged = true
 				}
 			}
 			if !judged {
@@ -89,11 +90,11 @@ func (r Result) cells(c Contender) []string {
 	if !ok {
 		return []string{"void", "", ""}
 	}
-	cells := make([]string, 3)
+	var cells [3]string
 	for i, metric := range []Metric{perCPUSecond, perSecond, peakMemory} {
 		if value, ok := sample[metric]; ok {
 			cells[i] = metric.format(value)
 		}
 	}
-	return cells
+	return cells[:]
 }
