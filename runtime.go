@@ -133,19 +133,35 @@ func (rt *Runtime) register(started []*listening) (warnings []string, err error)
 // A handler may stop any listener, its own too: given a handler's context, Stop
 // returns nil as soon as that handler's listener is stopping.
 func (rt *Runtime) Stop(ctx context.Context, name string) error {
-	l, err := rt.find(name)
+	wait, err := rt.BeginStop(name)
 	if err != nil {
 		return err
 	}
+	return wait(ctx)
+}
+
+// BeginStop is the first half of [Runtime.Stop], and never blocks. The second half,
+// wait, may be called any number of times.
+func (rt *Runtime) BeginStop(name string) (wait func(context.Context) error, err error) {
+	l, err := rt.find(name)
+	if err != nil {
+		return nil, err
+	}
+	rt.mu.Lock()
+	l.stop()
+	rt.mu.Unlock()
+	l.feed.SetPaused(true) // so that a handler that stops its own listener gets no other record
+	return func(ctx context.Context) error { return rt.awaitStop(ctx, l) }, nil
+}
+
+func (rt *Runtime) awaitStop(ctx context.Context, l *listening) error {
 	var callerStops <-chan struct{}
 	caller := feed.Caller(ctx)
 	rt.mu.Lock()
-	l.stop()
 	if i := slices.IndexFunc(rt.listeners, func(l *listening) bool { return l.feed == caller }); i >= 0 {
 		callerStops = rt.listeners[i].stopped
 	}
 	rt.mu.Unlock()
-	l.feed.SetPaused(true) // so that a handler that stops its own listener gets no other record
 	select {
 	case <-l.done:
 		return l.err
