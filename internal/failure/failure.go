@@ -61,12 +61,23 @@ func Stack(err error) string {
 	return ""
 }
 
+type decoding struct{ error }
+
+func (d decoding) Unwrap() error { return d.error }
+
 // Decoding describes a failure to decode one side ("key" or "value") of the
 // record at offset. Unless err already has a kind, the record is [Undecodable].
 func Decoding(side string, offset int64, err error) error {
-	err = fmt.Errorf("decoding the %s at offset %d: %w", side, offset, err)
+	err = decoding{fmt.Errorf("decoding the %s at offset %d: %w", side, offset, err)}
 	if kind, _ := Classify(err); kind != Attempt {
 		return err
 	}
 	return Mark(err, Undecodable, 0)
+}
+
+// AwaitsSchema reports whether err says that a decoder found its registry unavailable.
+func AwaitsSchema(err error) bool {
+	_, inDecoder := errors.AsType[decoding](err)
+	kind, _ := Classify(err)
+	return inDecoder && kind == Unavailable
 }

@@ -42,6 +42,7 @@ func (p *Partition) fail(tasks []*Task, err error) {
 	kind, wait := failure.Classify(err)
 	h := p.hold(tasks, err)
 	t := tasks[0]
+	p.fillBy = time.Time{} // what runs again has waited for its batch already
 	switch {
 	case h.skip != notSkipped:
 		h.applySkip()

@@ -108,7 +108,7 @@ func (f *Feed) execute(c *call) {
 			c.err = &panicError{value: value, stack: string(debug.Stack())}
 		}
 		if errors.Is(c.ctx.Err(), context.DeadlineExceeded) {
-			c.err = f.timedOut(c) // a late result is ignored
+			c.err = f.timedOut(c)
 		}
 	}()
 	step := 1
@@ -128,7 +128,12 @@ func (f *Feed) execute(c *call) {
 	}
 }
 
+// timedOut returns what replaces a late result. It uses an attempt, unless the time
+// went on waiting for the schema registry or the broker.
 func (f *Feed) timedOut(c *call) error {
+	if failure.AwaitsSchema(c.err) {
+		return c.err
+	}
 	if c.sends.pending.Load() > 0 {
 		return failure.Mark(fmt.Errorf("a send was still waiting for the broker after %v", f.Timeout), failure.Unavailable, 0)
 	}

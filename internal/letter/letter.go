@@ -52,7 +52,8 @@ func Read(headers []kgo.RecordHeader) (own []kgo.RecordHeader, s Stamp, err erro
 		if at < 0 {
 			return nil, s, fmt.Errorf("it is not a dead letter of Hark's: it has no header %s", name)
 		}
-		values[i], own = string(own[at].Value), slices.Delete(own, at, at+1)
+		values[i] = string(own[at].Value)
+		own = slices.Delete(own, at, at+1)
 	}
 	number := func(i, bits int) int64 {
 		n, invalid := strconv.ParseInt(values[i], 10, bits)
