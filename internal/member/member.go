@@ -66,6 +66,8 @@ type Member struct {
 	stats    stats
 	stop     context.CancelFunc
 	stopped  chan struct{}
+	// predecessor is the member id of the last session, until it is known to have left.
+	predecessor string
 
 	mu            sync.Mutex // also guards the session's claims
 	subscriptions []*Subscription

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,6 +76,7 @@ func (m *Member) runSession(ctx context.Context) error {
 	s.leave(leaving)
 	abort()
 	s.client.Close()
+	m.predecessor = cmp.Or(s.memberID, m.predecessor)
 	return context.Cause(s.ctx)
 }
 
@@ -87,6 +89,8 @@ func (m *Member) setSession(s *session) {
 func (s *session) options(ctx context.Context) []kgo.Opt {
 	options := slices.Concat(s.ClientOptions, s.Consumer.FetchOptions, []kgo.Opt{
 		kgo.WithContext(ctx),
+		// A broker that restarts behind a proxy accepts connections and then closes them.
+		kgo.AlwaysRetryEOF(),
 		kgo.WithHooks(hooks{s}, &s.stats),
 		kgo.WithPools(scratchPool{}),
 		kgo.MaxDecompressBatchBytes(s.maxBatchBytes()),
@@ -108,19 +112,6 @@ func (s *session) options(ctx context.Context) []kgo.Opt {
 	}, s.Consumer.GroupOptions)
 }
 
-// leave tells the group that the member is gone, so that the others need not wait
-// for its session to time out.
-func (s *session) leave(ctx context.Context) {
-	if s.troubles.has(subject{aspect: connection}) {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, hastyTime)
-		defer cancel()
-	}
-	if err := s.client.LeaveGroupContext(ctx); err != nil {
-		s.Logger.Debug("leaving the group failed", "error", err)
-	}
-}
-
 // tend brings the session in line with the cluster, the subscriptions and the
 // assignment. It looks at how things are, not at what happened, so that a step
 // that fails or comes too early is simply done on a later round.
@@ -130,6 +121,7 @@ func (s *session) tend() {
 	for {
 		if now := time.Now(); !now.Before(nextRefresh) {
 			lastRefresh, nextRefresh = now, now.Add(s.refreshTopics())
+			s.dismissPredecessor()
 			s.resubscribe()
 		}
 		if soon := lastRefresh.Add(retryTime); !s.loadCommits() && soon.Before(nextRefresh) {

@@ -40,7 +40,7 @@ func newClient(route *Route) (*client, error) {
 	c := &client{looking: make(chan struct{}, 1)}
 	// A handler waits for its send, so lingering would only slow it down.
 	options := slices.Concat([]kgo.Opt{
-		kgo.ProducerLinger(0), kgo.RecordPartitioner(partitioner{}), kgo.MetadataMinAge(time.Second),
+		kgo.ProducerLinger(0), kgo.RecordPartitioner(partitioner{}), kgo.MetadataMinAge(time.Second), kgo.AlwaysRetryEOF(),
 	}, route.options)
 	if !route.ownLimit {
 		options = append(options, kgo.ProducerBatchMaxBytesFn(func(topic string) int32 {
