@@ -90,9 +90,9 @@ func (f *fetcher) request(wait time.Duration) *kmsg.FetchRequest {
 		if c.room > 0 {
 			wish = ask{c.next, int32(min(int64(cmp.Or(c.bytes, f.partitionBytes())), max(c.room, minPartitionBytes)))}
 		}
-		switch {
-		case wish == c.told:
-		case wish == ask{}:
+		switch wish {
+		case c.told:
+		case ask{}:
 			t := entryFor(&request.ForgottenTopics, c, func(t *kmsg.FetchRequestForgottenTopic) *string { return &t.Topic })
 			t.TopicID, t.Partitions = c.topicID, append(t.Partitions, c.index)
 		default:
@@ -151,7 +151,7 @@ func (f *fetcher) receive(c *cursor, answer *kmsg.FetchResponseTopicPartition) {
 func (f *fetcher) admit(c *cursor, answer *kmsg.FetchResponseTopicPartition) error {
 	room, fitted := min(c.room, maxIntake), true
 	var taken status.Volume
-	err := f.reader.Read(answer, c.next, func(span batch.Span) bool {
+	err := f.decoder.reader.Read(answer, c.next, func(span batch.Span) bool {
 		c.sub.crop(&span, c.until, f.Group != "")
 		bytes, added := c.partition.Add(span)
 		if added && span.To > c.readTo {

@@ -41,7 +41,7 @@ type fetcher struct {
 	memoryFull time.Time // since when, or zero
 	watchedAt  time.Time
 	known      fetchSession
-	decoder
+	decoder    decoder
 }
 
 // A cursor is a reading in the hands of one fetcher.
