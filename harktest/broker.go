@@ -10,6 +10,7 @@ package harktest
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -40,7 +41,12 @@ func NewBroker(t testing.TB) *Broker {
 // StartBroker starts a broker on a free loopback port, outside a test. The caller
 // closes it. Options are seldom needed; [kfake.Ports] fixes the port.
 func StartBroker(options ...kfake.Opt) (*Broker, error) {
-	defaults := []kfake.Opt{kfake.NumBrokers(1), kfake.GroupMinSessionTimeout(1)}
+	defaults := []kfake.Opt{
+		kfake.NumBrokers(1),
+		// Tests should not have to wait as long as a production broker would have them.
+		kfake.GroupMinSessionTimeout(time.Millisecond),
+		kfake.BrokerConfigs(map[string]string{"group.consumer.heartbeat.interval.ms": "200"}),
+	}
 	cluster, err := kfake.NewCluster(append(defaults, options...)...)
 	if err != nil {
 		return nil, fmt.Errorf("starting the embedded broker: %w", err)

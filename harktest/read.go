@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/hark/hark"
+	"github.com/hark/hark/internal/letter"
 )
 
 // Records returns all that a topic holds now, by partition and then by offset.
@@ -57,7 +58,9 @@ func (c Client) Records(ctx context.Context, topic string) ([]hark.Record[[]byte
 
 // A DeadLetter is a record of a dead-letter topic, with what its hark.* headers say.
 type DeadLetter struct {
+	// Key, Value and Headers are the failed record's own.
 	Key, Value []byte
+	Headers    []hark.Header
 	// Topic, Partition and Offset say where the record failed.
 	Topic     string
 	Partition int32
@@ -76,17 +79,14 @@ func (c Client) DeadLetters(ctx context.Context, topic string) ([]DeadLetter, er
 	}
 	letters := make([]DeadLetter, len(records))
 	for i, r := range records {
-		header := map[string]string{}
-		for _, h := range r.Headers {
-			header[h.Key] = string(h.Value)
+		headers, stamp, err := letter.Read(r.Headers)
+		if err != nil {
+			return nil, fmt.Errorf("topic %q, partition %d, offset %d: %w", topic, r.Partition, r.Offset, err)
 		}
-		letter := &letters[i]
-		*letter = DeadLetter{Key: r.Key, Value: r.Value, Topic: header["hark.topic"], Group: header["hark.group"], Error: header["hark.error"]}
-		for name, number := range map[string]any{"hark.partition": &letter.Partition, "hark.offset": &letter.Offset, "hark.attempts": &letter.Attempts} {
-			if _, err := fmt.Sscan(header[name], number); err != nil {
-				return nil, fmt.Errorf("topic %q, partition %d, offset %d is not a dead letter: it has no number in header %s",
-					topic, r.Partition, r.Offset, name)
-			}
+		letters[i] = DeadLetter{
+			Key: r.Key, Value: r.Value, Headers: headers,
+			Topic: stamp.Topic, Partition: stamp.Partition, Offset: stamp.Offset,
+			Group: stamp.Group, Attempts: stamp.Attempts, Error: stamp.Error,
 		}
 	}
 	return letters, nil
