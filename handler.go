@@ -107,6 +107,6 @@ func (h Handler) call(ctx context.Context, p *feed.Partition, tasks []*feed.Task
 func fill(r *Record[[]byte], p *feed.Partition, t *feed.Task) {
 	r.Topic, r.Partition, r.Offset = p.Topic, p.Index, t.Offset
 	r.Timestamp, r.LogAppendTime = time.UnixMilli(t.Timestamp), t.LogAppendTime
-	r.Key, r.Value, r.Headers = t.Parts()
+	r.Key, r.Value, r.Headers = t.Body().Parts()
 	r.Tombstone, r.Attempt = r.Value == nil, int(t.Attempts)+1
 }

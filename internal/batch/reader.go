@@ -14,8 +14,9 @@ import (
 // A span is the unit in which memory is taken and given back, so a held record
 // keeps at most this much of its neighbours alive.
 const (
-	spanBytes   = 32 << 10
-	spanRecords = 340
+	spanBytes = 32 << 10
+	// SpanRecords is the most records in a span.
+	SpanRecords = 512
 )
 
 // Where things are in a record batch, and what its attribute bits mean.
@@ -50,8 +51,8 @@ type Span struct {
 	From, To int64
 	Epoch    int32
 	Records  []Record
-	// Bytes is the size of all the records' bodies.
-	Bytes int
+	// Data runs from the first record's body to the end of the last one's.
+	Data []byte
 	// Pause says that the span ends a compressed batch. To stop here wastes no
 	// decompression, and to go on may take much more memory than the response did.
 	Pause bool
@@ -108,12 +109,15 @@ func (r *Reader) readBatch(raw []byte, aborted aborted) error {
 		r.flush()
 		r.span.Epoch = b.PartitionLeaderEpoch
 	}
-	records, codec := b.Records, kgo.CompressionCodecType(b.Attributes&codecBits)
+	records, codec := raw[len(raw)-len(b.Records):], kgo.CompressionCodecType(b.Attributes&codecBits)
 	if hidden || b.NumRecords == 0 {
 		r.span.To = end
 		return nil
 	}
 	if codec != kgo.CodecNone {
+		if r.flush(); r.take == nil { // a span's data lies in one buffer
+			return nil
+		}
 		var err error
 		if records, err = r.Decompress(records, codec); err != nil {
 			return err
@@ -134,6 +138,7 @@ func (r *Reader) readRecords(b *kmsg.RecordBatch, records []byte) error {
 	previous := int32(-1)
 	for range b.NumRecords {
 		var record []byte
+		unread := records
 		if record, records, _ = cut(records); len(record) == 0 {
 			return errFraming
 		}
@@ -147,17 +152,23 @@ func (r *Reader) readRecords(b *kmsg.RecordBatch, records []byte) error {
 		if offset < r.span.To {
 			continue // a broker sends whole batches
 		}
-		if r.span.Bytes+len(body) > spanBytes || len(r.span.Records) == spanRecords {
-			if r.flush(); r.take == nil {
-				return nil
+		// Slices of one buffer share its end, so their capacities say where they start.
+		body = unread[len(unread)-len(records)-len(body):][:len(body)]
+		at := cap(r.span.Data) - cap(body)
+		if n := len(r.span.Records); n == 0 || n == SpanRecords || at+len(body) > spanBytes {
+			if n > 0 {
+				if r.flush(); r.take == nil {
+					return nil
+				}
 			}
+			r.span.Data, at = body, 0
 		}
+		r.span.Data = r.span.Data[:at+len(body)]
 		timestamp := b.FirstTimestamp + timeDelta
 		if logAppendTime {
 			timestamp = b.MaxTimestamp
 		}
-		r.span.Records = append(r.span.Records, Record{offset, timestamp, body, logAppendTime})
-		r.span.Bytes += len(body)
+		r.span.Records = append(r.span.Records, Record{offset, timestamp, uint32(at), logAppendTime})
 		r.span.To = offset + 1
 	}
 	return nil
@@ -168,6 +179,5 @@ func (r *Reader) flush() {
 	if r.take != nil && r.span.To > r.span.From && !r.take(r.span) {
 		r.take = nil
 	}
-	clear(r.span.Records) // or they would keep the whole response alive
 	r.span = Span{From: r.span.To, To: r.span.To, Epoch: r.span.Epoch, Records: r.span.Records[:0]}
 }

@@ -104,11 +104,11 @@ func TestReaderAgreesWithFranzGo(t *testing.T) {
 		}
 		next := from
 		err := newReader().Read(log, from, func(s Span) bool {
-			if s.From != next || s.Bytes > spanBytes && len(s.Records) > 1 {
-				t.Fatalf("a span of %d bytes starts at %d, after %d", s.Bytes, s.From, next)
+			if s.From != next || len(s.Data) > spanBytes && len(s.Records) > 1 {
+				t.Fatalf("a span of %d bytes starts at %d, after %d", len(s.Data), s.From, next)
 			}
 			for _, r := range s.Records {
-				key, value, headers := r.Parts()
+				key, value, headers := Body(s.Data[r.At:]).Parts()
 				got = append(got, show(r.Offset, r.Timestamp, s.Epoch, key, value, headers))
 			}
 			next = s.To
@@ -163,7 +163,7 @@ func FuzzRead(f *testing.F) {
 		next := int64(0)
 		_ = r.Read(&kmsg.FetchResponseTopicPartition{RecordBatches: raw}, 0, func(s Span) bool {
 			for _, record := range s.Records {
-				if record.Parts(); record.Offset < next || record.Offset >= s.To {
+				if Body(s.Data[record.At:]).Parts(); record.Offset < next || record.Offset >= s.To {
 					t.Fatalf("offset %d is not between %d and %d", record.Offset, next, s.To)
 				}
 				next = record.Offset + 1

@@ -13,27 +13,30 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// A Record is one record of a partition.
+// A Record is one record of a span. It holds no pointer, which spares the collector.
 type Record struct {
 	Offset int64
 	// Timestamp is in milliseconds since 1970.
 	Timestamp int64
-	// Body holds the key, the value and the headers as the log does. Its
-	// framing has been checked.
-	Body []byte
+	// At is where its [Body] starts in the span's data.
+	At uint32
 	// LogAppendTime says that the broker set Timestamp.
 	LogAppendTime bool
 }
 
-// Key returns the record's key, which is nil if it has none.
-func (r *Record) Key() []byte {
-	key, _, _ := cut(r.Body)
+// A Body starts with a record's key, value and headers, as the log holds them. Their
+// framing has been checked.
+type Body []byte
+
+// Key returns the key, which is nil if there is none.
+func (b Body) Key() []byte {
+	key, _, _ := cut(b)
 	return key
 }
 
-// Parts returns the record's key, value and headers. They share Body's bytes.
-func (r *Record) Parts() (key, value []byte, headers []kgo.RecordHeader) {
-	key, rest, _ := cut(r.Body)
+// Parts returns the key, the value and the headers. They share the body's bytes.
+func (b Body) Parts() (key, value []byte, headers []kgo.RecordHeader) {
+	key, rest, _ := cut(b)
 	value, rest, _ = cut(rest)
 	if rest[0] == 0 {
 		return key, value, nil
@@ -49,7 +52,7 @@ func (r *Record) Parts() (key, value []byte, headers []kgo.RecordHeader) {
 	return key, value, headers
 }
 
-// framed reports whether [Record.Parts] can read body.
+// framed reports whether [Body.Parts] can read body.
 func framed(body []byte) bool {
 	_, rest, _ := cut(body)
 	_, rest, _ = cut(rest)

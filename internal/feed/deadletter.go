@@ -12,6 +12,7 @@ import (
 // A Letter is a record for the dead-letter topic.
 type Letter struct {
 	batch.Record
+	batch.Body
 	Topic     string
 	Partition int32
 	Attempts  int
@@ -24,7 +25,7 @@ func (h *hold) deadLetter(cause error) {
 	p, f, t := h.partition, h.partition.feed, h.tasks[0]
 	h.stopTimer()
 	p.letters++
-	letter := Letter{Record: t.Record, Topic: p.Topic, Partition: p.Index, Attempts: int(t.Attempts), Cause: cause}
+	letter := Letter{Record: t.Record, Body: t.Body(), Topic: p.Topic, Partition: p.Index, Attempts: int(t.Attempts), Cause: cause}
 	go func() {
 		err := f.DeadLetter(p.ctx, letter)
 		f.locked(func() {

@@ -42,11 +42,11 @@ func open(f *Feed, from ledger.Checkpoint) *Partition {
 // fetch adds the log up to an offset. Offsets whose key is "" hold no record.
 func fetch(p *Partition, to int64, key func(offset int64) string) {
 	for next, _ := p.Want(); next < to; {
-		span := batch.Span{From: next, To: min(next+20, to)}
+		span := batch.Span{From: next, To: min(next+50, to)}
 		for offset := span.From; offset < span.To; offset++ {
 			if k := key(offset); k != "" {
-				body := append(append(binary.AppendVarint(nil, int64(len(k))), k...), 0, 0)
-				span.Records, span.Bytes = append(span.Records, batch.Record{Offset: offset, Body: body}), span.Bytes+len(body)
+				span.Records = append(span.Records, batch.Record{Offset: offset, At: uint32(len(span.Data))})
+				span.Data = append(append(binary.AppendVarint(span.Data, int64(len(k))), k...), 0, 0)
 			}
 		}
 		p.Add(span)

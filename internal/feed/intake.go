@@ -1,25 +1,21 @@
 package feed
 
 import (
-	"reflect"
 	"slices"
 	"time"
 
 	"github.com/hark/hark/internal/batch"
 	"github.com/hark/hark/internal/ledger"
+	"github.com/hark/hark/internal/schedule"
 )
 
 const (
 	// readAhead is how much a partition fetches before the handler needs it.
 	// More would only cool the cache: one fetch can be in flight for each broker.
 	readAhead = 1 << 20
-	// blockBytes and holdBytes are generous guesses at the bookkeeping for a
-	// span and for a held record, with its error and its timer.
-	blockBytes = 128
-	holdBytes  = 1 << 10
+	// holdBytes is a generous guess at what a held record's error and timer take.
+	holdBytes = 1 << 10
 )
-
-var taskBytes = int(reflect.TypeFor[Task]().Size())
 
 // Want returns the offset to fetch next, and how many bytes the partition has
 // room for. After an answer of no room, [Origin.OnRoom] says when that changes.
@@ -54,18 +50,7 @@ func (p *Partition) charge(bytes int64) {
 // The records are copied, so that a held one does not keep alive a whole fetch
 // response that the budget knows nothing of.
 func (p *Partition) Add(span batch.Span) (bytes int64, added bool) {
-	tasks, bodies := make([]Task, len(span.Records)), make([]byte, 0, span.Bytes)
-	for i := range tasks {
-		t := &tasks[i]
-		t.Record, t.End = span.Records[i], span.To
-		bodies = append(bodies, t.Body...)
-		t.Body = bodies[len(bodies)-len(t.Body):]
-		if i > 0 {
-			tasks[i-1].End = t.Offset
-		}
-	}
-	bytes = int64(span.Bytes + len(tasks)*taskBytes + blockBytes)
-
+	tasks, data := schedule.MakeTasks(span), slices.Clone(span.Data)
 	p.feed.mu.Lock()
 	defer p.feed.mu.Unlock()
 	if span.From != p.next || p.drained != nil {
@@ -84,7 +69,7 @@ func (p *Partition) Add(span batch.Span) (bytes int64, added bool) {
 		if p.feed.BatchSize > 0 && p.queue.Idle() == 0 {
 			p.fillBy = time.Now().Add(p.feed.BatchWait)
 		}
-		p.queue.Add(tasks, bytes)
+		bytes = p.queue.Add(tasks, data)
 		p.charge(p.bytes())
 	}
 	p.next = span.To

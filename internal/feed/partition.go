@@ -118,10 +118,10 @@ func (p *Partition) finish(tasks []*Task) {
 			stretch.From = t.Offset
 		}
 		stretch.To = t.End
-		p.queue.Finish(t)
 		if len(p.held) > 0 {
 			delete(p.held, t.Offset)
 		}
+		p.queue.Finish(t)
 	}
 	p.ledger.Finish(stretch)
 	p.uncommitted += len(tasks)

@@ -157,7 +157,7 @@ func (f *fetcher) admit(c *cursor, answer *kmsg.FetchResponseTopicPartition) err
 		if added && span.To > c.readTo {
 			c.epoch, c.readTo = span.Epoch, span.To
 			taken.Records += int64(len(span.Records))
-			taken.Bytes += int64(span.Bytes)
+			taken.Bytes += int64(len(span.Data))
 		}
 		room -= bytes
 		fitted = added && span.To < c.until && f.Memory.Free() > 0 && (room > 0 || !span.Pause)

@@ -77,12 +77,8 @@ func (w *Window) crop(span *batch.Span, until int64, grouped bool) {
 	}
 	span.To = min(span.To, until)
 	span.Records = slices.DeleteFunc(span.Records, func(r batch.Record) bool {
-		outside := r.Offset >= until || fromOffset && r.Offset < w.From.N ||
+		return r.Offset >= until || fromOffset && r.Offset < w.From.N ||
 			fromTime && r.Timestamp < w.From.N || w.Until.Kind == seek.ByTime && r.Timestamp >= w.Until.N
-		if outside {
-			span.Bytes -= len(r.Body)
-		}
-		return outside
 	})
 }
 

@@ -41,6 +41,9 @@ type Task struct {
 	block   *block
 }
 
+// Body returns the bytes of a task that has been taken.
+func (t *Task) Body() batch.Body { return t.block.data[t.At:] }
+
 type state uint8
 
 const (
@@ -52,6 +55,7 @@ const (
 // A block is tasks that share their memory, and give it back together.
 type block struct {
 	tasks      []Task
+	data       []byte
 	unfinished int
 	bytes      int64
 }
@@ -84,13 +88,15 @@ func NewQueue(order Order) *Queue {
 	return &Queue{order: order, tails: map[uint64]*Task{}}
 }
 
-// Add appends tasks that together take up so many bytes. The queue keeps the slice.
-func (q *Queue) Add(tasks []Task, bytes int64) {
-	b := &block{tasks: tasks, unfinished: len(tasks), bytes: bytes}
+// Add appends tasks from [MakeTasks] with their span's data, and returns the memory
+// that they take up. The queue keeps both.
+func (q *Queue) Add(tasks []Task, data []byte) int64 {
+	b := &block{tasks: tasks, data: data, unfinished: len(tasks), bytes: int64(cap(data) + cap(tasks)*taskBytes + blockBytes)}
 	q.blocks, q.unseen = append(q.blocks, b), append(q.unseen, b)
-	q.bytes += bytes
-	q.unseenBytes += bytes
+	q.bytes += b.bytes
+	q.unseenBytes += b.bytes
 	q.idle += len(tasks)
+	return b.bytes
 }
 
 // Bytes returns the memory that the queue keeps alive.
@@ -159,7 +165,7 @@ func (q *Queue) see() (t, previous *Task) {
 		q.unseenBytes -= b.bytes
 	}
 	if q.order == ByKey {
-		if key := t.Key(); key != nil {
+		if key := t.Body().Key(); key != nil {
 			t.lane = maphash.Bytes(seed, key) | 1
 		}
 	}
@@ -206,7 +212,7 @@ func (q *Queue) Return(t *Task) {
 }
 
 // Finish removes a taken task, and lets the next one of its lane run. A lane's
-// tasks must finish in order.
+// tasks must finish in order. The task's memory may be reused at once.
 func (q *Queue) Finish(t *Task) {
 	t.state = finished
 	switch next := t.next; {
@@ -222,6 +228,7 @@ func (q *Queue) Finish(t *Task) {
 		i := slices.Index(q.blocks, t.block)
 		q.blocks = slices.Delete(q.blocks, i, i+1)
 		q.bytes -= t.block.bytes
+		recycle(t.block.tasks)
 	}
 }
 

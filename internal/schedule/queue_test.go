@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -8,9 +9,9 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
-)
 
-const blockBytes = 100
+	"github.com/hark/hark/internal/batch"
+)
 
 // world drives a queue beside a naive model: a list of all records, and their states.
 type world struct {
@@ -47,22 +48,20 @@ func (w *world) runnable() (offsets []int64) {
 }
 
 func (w *world) add(t *rapid.T) {
-	var tasks []Task
+	var span batch.Span
 	for range rapid.IntRange(1, 5).Draw(t, "records") {
 		if w.buffered == len(w.keys) {
 			w.keys = append(w.keys, rapid.SampledFrom([]string{"", "a", "a", "b", "c"}).Draw(t, "key"))
 		}
-		task, key := Task{}, w.keys[w.buffered]
-		task.Offset, task.Body = int64(w.buffered), append(binary.AppendVarint(nil, int64(len(key))), key...)
-		if key == "" {
-			task.Body = binary.AppendVarint(nil, -1)
+		offset, key := int64(w.buffered), w.keys[w.buffered]
+		if w.buffered++; w.finished[offset] {
+			continue
 		}
-		if w.buffered++; !w.finished[task.Offset] {
-			tasks = append(tasks, task)
-		}
+		span.Records = append(span.Records, batch.Record{Offset: offset, At: uint32(len(span.Data))})
+		span.Data = append(binary.AppendVarint(span.Data, cmp.Or(int64(len(key)), -1)), key...)
 	}
-	if len(tasks) > 0 {
-		w.queue.Add(tasks, blockBytes)
+	if len(span.Records) > 0 {
+		w.queue.Add(MakeTasks(span), span.Data)
 	}
 }
 
@@ -114,7 +113,7 @@ func (w *world) settle(t *rapid.T) {
 }
 
 func (w *world) trim(t *rapid.T) {
-	if from, trimmed := w.queue.Trim(rapid.Int64Range(0, 4).Draw(t, "blocks") * blockBytes); trimmed {
+	if from, trimmed := w.queue.Trim(rapid.Int64Range(0, 1500).Draw(t, "bytes")); trimmed {
 		if taken := slices.Collect(maps.Keys(w.taken)); len(taken) > 0 && slices.Max(taken) >= from {
 			t.Fatalf("trimming from %d dropped a taken task", from)
 		}
