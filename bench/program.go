@@ -34,6 +34,10 @@ func goProgram(dir string, args ...string) Program {
 	}
 }
 
+// throughputJVM suits a poll loop. A heap that the JVM grows as it runs costs
+// far more CPU a record than a small one that is touched beforehand.
+var throughputJVM = []string{"-XX:+UseSerialGC", "-Xms256m", "-Xmn128m", "-XX:+AlwaysPreTouch"}
+
 // javaProgram is a class in contenders/java. The parts are Maven coordinates
 // and other source files. A word that starts with -X or -D is for the JVM.
 func javaProgram(class string, parts []string, words ...string) Program {

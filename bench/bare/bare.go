@@ -17,6 +17,7 @@ func Loop(ctx context.Context, pass *meter.Pass, handle func([]*kgo.Record)) err
 	client, err := kgo.NewClient(
 		kgo.SeedBrokers(pass.Brokers), kgo.ConsumerGroup(pass.Group), kgo.ConsumeTopics(pass.Topics...),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.AutoCommitInterval(100*time.Millisecond),
+		kgo.FetchMaxPartitionBytes(4<<20), // Less CPU a record than the default, for more memory.
 	)
 	if err != nil {
 		return err

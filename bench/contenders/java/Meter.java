@@ -11,18 +11,18 @@ import org.apache.kafka.common.serialization.Deserializer;
 
 /** A Java contender's side of the benchmark: it runs the warm-up and prints the marks. */
 final class Meter {
-  /** The JIT compiler has settled by then. */
-  private static final Duration WARM_UP = Duration.ofSeconds(Long.getLong("warm.seconds", 3));
+  /** The JIT compiler has settled after this much CPU time. */
+  private static final Duration WARM_UP = Duration.ofSeconds(Long.getLong("warm.seconds", 6));
 
   /** One reading of a topic from its start, by a new client in a new group. */
   record Pass(String topic, String group, int records, boolean measured) {
+    /** Polls and fetches keep their default sizes: larger ones cost more CPU a record. */
     Map<String, Object> properties() {
       var properties = new HashMap<String, Object>();
       properties.put("bootstrap.servers", System.getenv("BENCH_BROKERS"));
       properties.put("group.id", group);
       properties.put("auto.offset.reset", "earliest");
       properties.put("isolation.level", "read_committed");
-      properties.put("max.poll.records", Integer.getInteger("max.poll.records", 10_000));
       properties.put("receive.buffer.bytes", -1);
       properties.put("enable.metrics.push", false);
       return properties;
@@ -44,13 +44,16 @@ final class Meter {
   static void run(Contender contender) throws Exception {
     String group = System.getenv("BENCH_GROUP");
     int warm = Integer.parseInt(System.getenv("BENCH_WARM_RECORDS"));
-    long end = System.nanoTime() + WARM_UP.toNanos();
-    for (int i = 0; warm > 0 && System.nanoTime() < end; i++) {
+    for (int i = 0; warm > 0 && cpuTime().compareTo(WARM_UP) < 0; i++) {
       contender.consume(new Pass(System.getenv("BENCH_WARM_TOPIC"), group + "-" + i, warm, false));
     }
     System.out.println("start 0");
     int records = Integer.parseInt(System.getenv("BENCH_RECORDS"));
     contender.consume(new Pass(System.getenv("BENCH_TOPIC"), group, records, true));
+  }
+
+  private static Duration cpuTime() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
   }
 
   /** The usual poll loop. Autocommit runs inside poll, so it commits after processing. */

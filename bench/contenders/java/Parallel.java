@@ -19,6 +19,7 @@ public class Parallel {
   private static void consume(Meter.Pass pass, int concurrency) throws InterruptedException {
     var properties = pass.properties();
     properties.put("enable.auto.commit", false);
+    properties.put("max.poll.records", 10_000);
     var options =
         ParallelConsumerOptions.<byte[], ByteBuffer>builder()
             .consumer(new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteBufferDeserializer()))
@@ -26,7 +27,7 @@ public class Parallel {
             .maxConcurrency(concurrency)
             .commitMode(CommitMode.PERIODIC_CONSUMER_ASYNCHRONOUS)
             // Left to itself, it takes many seconds to grow its buffer to a useful size.
-            .messageBufferSize(Integer.getInteger("buffer", 10) * concurrency)
+            .messageBufferSize(10 * concurrency)
             .build();
     var processor = ParallelStreamProcessor.createEosStreamProcessor(options);
     var left = new CountDownLatch(pass.records());
