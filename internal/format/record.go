@@ -23,7 +23,8 @@ import (
 //
 // A tag stands beside what it describes, so no value can be mistaken for one.
 // "base64" marks bytes, and "json" marks a null that is stored, not a tombstone.
-// "schema" is the value's, and like "attempt" is left out when there is none.
+// "schema" is the value's, and like "attempt" and "replayed" is left out when
+// there is none.
 //
 // A nil Format takes any bytes: as text if they are UTF-8, else as base64. So do
 // headers, and a [String] key.
@@ -34,34 +35,15 @@ type Record struct {
 // Append appends r on one line, with no line ending. An error comes from
 // [failure.Decoding], and leaves dst as it was.
 func (f Record) Append(ctx context.Context, dst []byte, r *hark.Record[[]byte]) ([]byte, error) {
-	// Topic names are limited to characters that need no escape.
-	out := append(append(dst, `{"topic":"`...), r.Topic...)
-	out = strconv.AppendInt(append(out, `","partition":`...), int64(r.Partition), 10)
-	out = strconv.AppendInt(append(out, `,"offset":`...), r.Offset, 10)
-	out = strconv.AppendInt(append(out, `,"timestamp":`...), r.Timestamp.UnixMilli(), 10)
-
-	key := f.Key
-	if _, isText := key.(text); isText {
-		key = nil
-	}
-	out, _, err := appendSide(ctx, append(out, `,"key":`...), "key", key, r.KeyPayload())
+	out, err := f.appendKey(ctx, appendPlace(dst, r), r)
 	if err != nil {
-		return dst, failure.Decoding("key", r.Offset, err)
+		return dst, err
 	}
-	out, schema, err := appendSide(ctx, append(out, `,"value":`...), "value", f.Value, ValuePayload(r))
+	out, schema, err := f.appendValue(ctx, out, r)
 	if err != nil {
-		return dst, failure.Decoding("value", r.Offset, err)
+		return dst, err
 	}
-
-	out = append(out, `,"headers":[`...)
-	for i, h := range r.Headers {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = appendAny(append(out, `{"name":`...), "name", []byte(h.Key))
-		out = append(appendAny(append(out, `,"value":`...), "value", h.Value), '}')
-	}
-	out = append(out, ']')
+	out = appendHeaders(append(out, `,"headers":`...), "name", r.Headers)
 
 	if schema != (Schema{}) {
 		out, _ = tape.AppendQuoted(append(out, `,"schema":{"name":`...), []byte(schema.Name))
@@ -70,7 +52,51 @@ func (f Record) Append(ctx context.Context, dst []byte, r *hark.Record[[]byte]) 
 	if r.Attempt > 0 {
 		out = strconv.AppendInt(append(out, `,"attempt":`...), int64(r.Attempt), 10)
 	}
+	if r.Replayed {
+		out = append(out, `,"replayed":true`...)
+	}
 	return append(out, '}'), nil
+}
+
+// appendPlace opens the object.
+func appendPlace(dst []byte, r *hark.Record[[]byte]) []byte {
+	// A replayed record's topic comes from a header, so it may be anything.
+	dst = appendAny(append(dst, `{"topic":`...), "topic", []byte(r.Topic))
+	dst = strconv.AppendInt(append(dst, `,"partition":`...), int64(r.Partition), 10)
+	dst = strconv.AppendInt(append(dst, `,"offset":`...), r.Offset, 10)
+	return strconv.AppendInt(append(dst, `,"timestamp":`...), r.Timestamp.UnixMilli(), 10)
+}
+
+func (f Record) appendKey(ctx context.Context, dst []byte, r *hark.Record[[]byte]) ([]byte, error) {
+	if f.Key == String {
+		f.Key = nil
+	}
+	dst, _, err := appendSide(ctx, append(dst, `,"key":`...), "key", f.Key, r.KeyPayload())
+	if err != nil {
+		return dst, failure.Decoding("key", r.Offset, err)
+	}
+	return dst, nil
+}
+
+func (f Record) appendValue(ctx context.Context, dst []byte, r *hark.Record[[]byte]) ([]byte, Schema, error) {
+	dst, schema, err := appendSide(ctx, append(dst, `,"value":`...), "value", f.Value, ValuePayload(r))
+	if err != nil {
+		return dst, schema, failure.Decoding("value", r.Offset, err)
+	}
+	return dst, schema, nil
+}
+
+func appendHeaders(dst []byte, nameMember string, headers []hark.Header) []byte {
+	dst = append(dst, '[')
+	for i, h := range headers {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(append(append(dst, `{"`...), nameMember...), `":`...)
+		dst = appendAny(dst, nameMember, []byte(h.Key))
+		dst = append(appendAny(append(dst, `,"value":`...), "value", h.Value), '}')
+	}
+	return append(dst, ']')
 }
 
 // ValuePayload returns r's value. Its bytes are nil only for a tombstone.
@@ -130,8 +156,9 @@ type line struct {
 		Name, Value                 json.RawMessage
 		NameEncoding, ValueEncoding string
 	}
-	Schema  json.RawMessage
-	Attempt int
+	Schema   json.RawMessage
+	Attempt  int
+	Replayed bool
 }
 
 // Parse reads what Append writes, and encodes it for topic or, if that is empty,
@@ -160,7 +187,7 @@ func (f Record) Parse(ctx context.Context, topic string, jsonText []byte) (hark.
 }
 
 func (f Record) encode(ctx context.Context, l *line) (r hark.Record[[]byte], err error) {
-	r = hark.Record[[]byte]{Topic: l.Topic, Partition: -1, Offset: l.Offset, Attempt: l.Attempt}
+	r = hark.Record[[]byte]{Topic: l.Topic, Partition: -1, Offset: l.Offset, Attempt: l.Attempt, Replayed: l.Replayed}
 	if l.Partition != nil {
 		r.Partition = *l.Partition
 	}

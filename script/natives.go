@@ -1,0 +1,163 @@
+package script
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hark/hark"
+	"github.com/hark/hark/internal/quickjs"
+)
+
+type (
+	args   = quickjs.Args
+	native = quickjs.HostFunc
+)
+
+// effect is a native function that returns nothing.
+func effect(f func(args)) native {
+	return func(a args) (any, error) {
+		f(a)
+		return nil, nil
+	}
+}
+
+var processStart = time.Now()
+
+// natives returns the object that runtime/host.d.ts describes.
+func (in *instance) natives() map[string]any {
+	host := in.options.Host
+	functions := map[string]native{
+		"module": func(a args) (any, error) { return runtimeModule(a.String(0)) },
+		"ready": effect(func(a args) {
+			in.runtime.start, in.runtime.settle, in.runtime.forget = a.Function(0), a.Function(1), a.Function(2)
+			in.vm.TranslateErrors(a.Function(3), a.Function(4))
+			in.runtime.refuseKeys = a.Function(5)
+		}),
+		"exported": effect(func(a args) { in.exports = readExports(a) }),
+
+		"setTimer":   effect(func(a args) { in.timers.set(a.Int(0), milliseconds(a.Number(1)), a.Bool(2)) }),
+		"holdTimer":  effect(func(a args) { in.timers.hold(a.Int(0), a.Bool(1)) }),
+		"clearTimer": func(a args) (any, error) { return in.timers.clear(a.Int(0)), nil },
+		"send":       in.send,
+		"fetch":      effect(in.fetch),
+		"abortFetch": effect(in.abortFetch),
+		"fetchNow":   in.blocking(func(a args) (any, error) { return exchange(in.ctx, in.options.Transport, a.List(0)) }),
+
+		"startListening": in.blocking(func(a args) (any, error) {
+			return nil, host.StartListening(in.ctx, a.String(0), a.String(1), milliseconds(a.Number(2)), a.String(3))
+		}),
+		"stopListening": in.blocking(func(a args) (any, error) { return nil, host.StopListening(in.ctx, a.String(0), a.String(1)) }),
+		"closeProducer": in.blocking(func(a args) (any, error) { return nil, host.CloseProducer(in.ctx, a.String(0)) }),
+		"configuration": func(a args) (any, error) {
+			if value, ok := host.Configuration(a.String(0)); ok {
+				return value, nil
+			}
+			return nil, nil
+		},
+		"environment": in.environment,
+
+		"print": in.print,
+		"log": effect(func(a args) {
+			in.options.Logger.Log(in.ctx, slog.Level(a.Int(0)), in.program.locateIn(a.String(2)), "logger", a.String(1))
+		}),
+		"locate": func(a args) (any, error) { return in.program.locate(a.String(0)), nil },
+		"now":    func(args) (any, error) { return float64(time.Since(processStart)) / float64(time.Millisecond), nil },
+
+		"encode":       func(a args) (any, error) { return a.Bytes(0), nil },
+		"encodingName": encodingName,
+		"decode":       decodeText,
+		"parseUrl":     parseURL,
+		"changeUrl":    changeURL,
+		"random":       random,
+		"digest":       digest,
+	}
+	object := make(map[string]any, len(functions))
+	for name, f := range functions {
+		object[name] = f
+	}
+	return object
+}
+
+func milliseconds(ms float64) time.Duration { return time.Duration(ms * float64(time.Millisecond)) }
+
+// blocking wraps a native function that may wait on the call's context. If that
+// ends, the script stops there: it must not catch the error and then succeed.
+func (in *instance) blocking(f native) native {
+	return func(a args) (any, error) {
+		result, err := f(a)
+		if err != nil {
+			in.vm.Poll()
+		}
+		return result, err
+	}
+}
+
+func (in *instance) environment(args) (any, error) {
+	env := make(map[string]any, len(in.options.Env))
+	for _, entry := range in.options.Env {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			env[name] = value
+		}
+	}
+	return env, nil
+}
+
+// printing keeps lines whole, whichever scripts share a writer.
+var printing sync.Mutex
+
+// print is unbuffered, so a line is out before its record is committed.
+func (in *instance) print(a args) (any, error) {
+	line, w := in.program.locateIn(a.String(0))+"\n", in.options.Stdout
+	if a.Bool(1) {
+		w = in.options.Stderr
+	}
+	printing.Lock()
+	defer printing.Unlock()
+	if _, err := w.Write([]byte(line)); err != nil {
+		return nil, hark.Unavailable(fmt.Errorf("writing the console's output: %w", err), 0)
+	}
+	return nil, nil
+}
+
+func (in *instance) send(a args) (any, error) {
+	id, config, m := a.Int(0), a.String(1), hark.Message{Topic: a.String(2)}
+	var keyErr, valueErr error
+	m.Key, keyErr = in.encode(m.Topic, "key", a.List(3))
+	m.Value, valueErr = in.encode(m.Topic, "value", a.List(4))
+	if err := cmp.Or(keyErr, valueErr); err != nil {
+		in.vm.Poll() // it may have been waiting for the registry
+		return nil, err
+	}
+	for i, headers := 0, a.List(5); i < len(headers); i += 2 {
+		m.Headers = append(m.Headers, hark.Header{Key: headers.String(i), Value: headers.Bytes(i + 1)})
+	}
+	if partition := int32(a.Int(6)); partition >= 0 {
+		m.Partition = &partition
+	}
+	if timestamp := a.Int(7); timestamp >= 0 {
+		m.Timestamp = time.UnixMilli(int64(timestamp))
+	}
+	end := in.startOperation(id, nil)
+	in.options.Host.Enqueue(in.ctx, config, m, func(err error) { end(nil, err) })
+	return nil, nil
+}
+
+// encode takes a format's name and JSON text, or no name and the bytes to store.
+func (in *instance) encode(topic, side string, a args) ([]byte, error) {
+	name, payload := a.String(0), a.Bytes(1)
+	if name == "" {
+		return payload, nil
+	}
+	f, err := in.options.Host.Format(name)
+	if err == nil && payload != nil {
+		payload, err = f.Encode(in.ctx, hark.Payload{Topic: topic, IsKey: side == "key", Bytes: payload})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("encoding a %s for %s: %w", side, topic, err)
+	}
+	return payload, nil
+}

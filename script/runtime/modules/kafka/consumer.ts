@@ -1,0 +1,1 @@
+export const { topic } = __harkLoad<typeof import("../../dirigible")>("./dirigible").consumer;

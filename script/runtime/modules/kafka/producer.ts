@@ -1,0 +1,1 @@
+export const { topic, close } = __harkLoad<typeof import("../../dirigible")>("./dirigible").producer;

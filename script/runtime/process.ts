@@ -1,0 +1,3 @@
+export const process = { env: host.environment() };
+
+export const performance = { now: (): number => host.now() };
