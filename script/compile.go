@@ -119,7 +119,7 @@ func bundleOptions(dir, file string) api.BuildOptions {
 		Bundle:        true,
 		Format:        api.FormatESModule,
 		Target:        target,
-		Supported:     map[string]bool{"import-meta": false, "hashbang": false},
+		Supported:     map[string]bool{"import-meta": false},
 		// A package's build for browsers or workers needs none of Node's modules.
 		Platform:   api.PlatformBrowser,
 		Conditions: []string{"worker", "module"},

@@ -78,7 +78,8 @@ function start(main: Main): Promise<void> {
       if (typeof f !== "function") return null;
       return exports.default ? f.bind(exports.default) : f;
     };
-    host.exported(Object.keys(exports).join(", "), ["onRecord", "onBatch", "onMessage"].map(handler), handler("onError"));
+    const names = Object.keys(exports).filter((name) => name !== "default" || typeof exports.default === "function");
+    host.exported(names.join(", "), ["onRecord", "onBatch", "onMessage"].map(handler), handler("onError"));
   });
 }
 
