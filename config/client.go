@@ -35,11 +35,11 @@ func (p Properties) ClientOptions() ([]kgo.Opt, error) {
 	if err := p.checkFit(); err != nil {
 		return nil, err
 	}
-	security, err := p.securityOptions()
+	opts, err := p.securityOptions()
 	if err != nil {
 		return nil, err
 	}
-	opts := append(security, kgo.SeedBrokers(p.Brokers()...), kgo.ClientID(cmp.Or(p.Get("client.id"), "hark")))
+	opts = append(opts, kgo.SeedBrokers(p.Brokers()...), kgo.ClientID(cmp.Or(p.Get("client.id"), "hark")))
 	if d, ok := p.millis("request.timeout.ms"); ok {
 		opts = append(opts, kgo.RequestTimeoutOverhead(d))
 	}

@@ -62,6 +62,7 @@ func TestRefusals(t *testing.T) {
 		"spring.kafka.bootstrap-servers=a:1":     "did you mean bootstrap.servers?",
 		"AUTO_OFFSET_RESET=latest":               "did you mean auto.offset.reset?",
 		"consumer.security.protocol=SSL":         "did you mean security.protocol?",
+		"saslJaasConfig=x":                       "did you mean sasl.jaas.config?",
 		"enable=false":                           "did you mean enabled?",
 		"isolation.level=read_uncommitted":       "aborted records",
 		"auto.offset.reset=by_duration:PT1H":     "use earliest, latest, none",
@@ -115,8 +116,9 @@ func TestRefusals(t *testing.T) {
 
 func TestOtherToolsKeysDrawOneWarning(t *testing.T) {
 	p := properties(t, "bootstrap.servers=a", "consumer.bootstrap.servers=b", "application.id=x", "metrics.enabled=true",
-		"topic=orders", "enable.auto.commit=true", "key.serializer=a.B")
-	want := []string{"ignoring properties that Hark does not use: application.id (-X), consumer.bootstrap.servers (-X), metrics.enabled (-X), topic (-X)"}
+		"maxPollRecords=1", "enable.auto.commit=true", "key.serializer=a.B")
+	want := []string{"ignoring properties that Hark does not use: application.id (-X), consumer.bootstrap.servers (-X), " +
+		"maxPollRecords (-X; did you mean max.poll.records?), metrics.enabled (-X)"}
 	if got := p.Warnings(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)
 	}

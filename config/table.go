@@ -57,24 +57,24 @@ var table = []section{
 	},
 }
 
-// byName finds a property by its name or an alias; vital lists the vital ones.
-var byName, vital = indexTable()
+// byName finds a property by its name or an alias, and bySquashed by what
+// [squash] makes of those. vital lists the vital properties.
+var byName, bySquashed, vital = indexTable()
 
-func indexTable() (map[string]*property, []*property) {
-	index := map[string]*property{}
-	var vitals []*property
+func indexTable() (exact, squashed map[string]*property, vitals []*property) {
+	exact, squashed = map[string]*property{}, map[string]*property{}
 	for _, s := range table {
 		for _, p := range s.properties {
 			p.connection = s.connection
 			for _, name := range slices.Concat([]string{p.name}, p.aliases) {
-				index[name] = &p
+				exact[name], squashed[squash(name)] = &p, &p
 			}
 			if p.vital {
 				vitals = append(vitals, &p)
 			}
 		}
 	}
-	return index, vitals
+	return exact, squashed, vitals
 }
 
 var connectionProperties = []property{
@@ -204,5 +204,5 @@ var inertProperties = []property{
 	{name: "specific.avro.reader", kind: boolean, doc: "The handler's type decides."},
 	{name: "batch.size", kind: atLeast(0), doc: "A producer's batch grows until it is sent. This is not the listener key of the same name."},
 	{name: "max.in.flight.requests.per.connection", kind: atLeast(1), doc: "Sends always keep their order."},
-	{name: "client.dns.lookup", kind: oneOf("use_all_dns_ips"), doc: "Every address of a host is tried."},
+	{name: "client.dns.lookup", kind: oneLine, doc: "Every address of a host is tried."},
 }

@@ -29,7 +29,7 @@ var synonyms = map[string]string{
 	"group": "group.id", "groupname": "group.id", "consumergroup": "group.id", "consumergroupid": "group.id",
 	"offsetreset": "auto.offset.reset", "frombeginning": "auto.offset.reset",
 	"schemaregistry": "schema.registry.url", "registryurl": "schema.registry.url",
-	"ssl": "security.protocol", "tls": "security.protocol",
+	"ssl": "security.protocol", "tls": "security.protocol", "disabled": "enabled",
 }
 
 func newLayer(entries []Entry) (layer, error) {
@@ -100,11 +100,15 @@ func (l layer) checkName(entry Entry) error {
 	return nil
 }
 
-// nearMiss returns the vital property that an unknown name was likely meant to be.
+// nearMiss returns the vital or connection property that an unknown name was
+// likely meant to be.
 func (l layer) nearMiss(name string) string {
 	squashed := squash(name)
 	if meant, ok := synonyms[squashed]; ok {
 		return meant
+	}
+	if known := bySquashed[squashed]; known != nil && known.connection {
+		return known.name
 	}
 	best, bestDistance := "", 3
 	for _, known := range vital {
@@ -124,13 +128,16 @@ func (l layer) nearMiss(name string) string {
 }
 
 func hasDottedSuffix(name, suffix string) bool {
-	return strings.HasSuffix(strings.ToLower(separators.ReplaceAllString(name, ".")), "."+suffix)
+	return strings.HasSuffix(strings.ToLower(toDots.Replace(name)), "."+suffix)
 }
 
-var separators = regexp.MustCompile(`[._ -]`)
+var (
+	toDots       = strings.NewReplacer("_", ".", "-", ".", " ", ".")
+	noSeparators = strings.NewReplacer(".", "", "_", "", "-", "", " ", "")
+)
 
 // squash makes group.id, groupId, group-id and GROUP_ID alike.
-func squash(name string) string { return strings.ToLower(separators.ReplaceAllString(name, "")) }
+func squash(name string) string { return strings.ToLower(noSeparators.Replace(name)) }
 
 // Warnings describes the properties that are set but not used. Unknown
 // properties share one warning.
@@ -141,7 +148,11 @@ func (p Properties) Warnings() []string {
 	var warnings, unknown []string
 	for _, name := range slices.Sorted(maps.Keys(p.settings())) {
 		if set := p.settings()[name]; set.property == nil {
-			unknown = append(unknown, fmt.Sprintf("%s (%s)", set.printableName(), set.Origin))
+			note := set.Origin
+			if known := bySquashed[squash(name)]; known != nil {
+				note += "; did you mean " + known.name + "?"
+			}
+			unknown = append(unknown, fmt.Sprintf("%s (%s)", set.printableName(), note))
 		}
 	}
 	if len(unknown) > 0 {

@@ -26,7 +26,7 @@ func (e *endpoint) RoundTrip(request *http.Request) (*http.Response, error) {
 	reply.Header().Set("Content-Type", "application/json")
 	reply.Header().Set("Location", "https://elsewhere.invalid/")
 	reply.WriteHeader(e.status)
-	reply.WriteString(strings.ReplaceAll(e.body, "#", fmt.Sprint(len(e.requests))))
+	fmt.Fprint(reply, strings.ReplaceAll(e.body, "#", fmt.Sprint(len(e.requests))))
 	return reply.Result(), nil
 }
 
