@@ -49,7 +49,7 @@ func stalledRow() Row {
 				Name: "noise", Records: 2_000_000, Record: opaque(1000, 1250, noise), BatchBytes: 1_000_000,
 			}},
 			{Name: "Hark, 1,000 to 1 in zstd", Program: harkProgram("-stall"), Input: &Input{
-				Name: "zeros", Records: 100_000, Record: opaque(20_000, 1250, zeros), BatchBytes: 1_000_000,
+				Name: "zeros", Records: 64_000, Record: opaque(32_000, 1250, zeros), BatchBytes: 1_000_000,
 				Codec: kgo.ZstdCompression(),
 			}},
 		},
