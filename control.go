@@ -9,10 +9,11 @@ import (
 
 // Status returns a snapshot of the runtime. It asks Kafka nothing.
 func (rt *Runtime) Status() status.Runtime {
-	open := rt.options.Gate == nil || isClosed(rt.options.Gate)
+	open := rt.gateOpen()
 	s := status.Runtime{Ready: open, MemoryLimit: rt.memory.Limit(), BufferedBytes: rt.memory.Limit() - rt.memory.Free()}
 	rt.mu.Lock()
 	listeners := slices.Clone(rt.listeners)
+	s.Ready = s.Ready && !rt.closed
 	s.Members = describeMembers(listeners)
 	rt.mu.Unlock()
 	s.Listeners = make([]status.Listener, len(listeners))
@@ -22,6 +23,8 @@ func (rt *Runtime) Status() status.Runtime {
 	}
 	return s
 }
+
+func (rt *Runtime) gateOpen() bool { return rt.options.Gate == nil || isClosed(rt.options.Gate) }
 
 // describeMembers lists the members of some listeners. The caller holds the lock.
 func describeMembers(listeners []*listening) []status.Member {
@@ -99,13 +102,14 @@ func (c Coordinates) String() string { return fmt.Sprintf("%s/%d@%d", c.Topic, c
 
 // Skip gives up a record that a listener holds, and logs that. The record goes to
 // the dead-letter topic, if there is one and discard is false. If a call for it is
-// in progress, the skip takes effect when that fails.
+// in progress, the skip takes effect when that fails. If another process has the
+// partition, the error names its host.
 func (rt *Runtime) Skip(name string, at Coordinates, discard bool) error {
 	l, err := rt.find(name)
 	if err != nil {
 		return err
 	}
-	return l.feed.Skip(at.Topic, at.Partition, at.Offset, !discard)
+	return rt.nameOwner(l, at, l.feed.Skip(at.Topic, at.Partition, at.Offset, !discard))
 }
 
 // Held returns a record that a listener holds.

@@ -17,6 +17,7 @@ type listening struct {
 	pattern      *regexp.Regexp
 	key          memberKey
 	connect      []kgo.Opt
+	letters      *Producer // nil without a dead-letter topic
 	feed         *feed.Feed
 	subscription *member.Subscription
 
@@ -26,8 +27,9 @@ type listening struct {
 	err     error // of the stop; set before done is closed
 
 	// Guarded by the runtime's lock.
-	member   *sharedMember
-	overlaps map[string]bool // topics that its pattern leaves to another listener
+	member      *sharedMember
+	overlaps    map[string]bool // topics that its pattern leaves to another listener
+	replayEnded chan struct{}   // nil unless a replay is running
 }
 
 // prepare makes all that a listener needs, without connecting.
@@ -40,6 +42,7 @@ func (rt *Runtime) prepare(given Listener) (*listening, error) {
 		Listener: resolved, key: memberKey{resolved.Kafka.Identity(), resolved.Group, resolved.Pattern},
 		stopped: make(chan struct{}), done: make(chan struct{}), overlaps: map[string]bool{},
 	}
+	l.Handler = l.Handler.traced(rt.tracer, l.Group)
 	settings := l.feedSettings()
 	settings.Memory, settings.Logger = rt.memory, rt.options.Logger.With("listener", l.Name)
 	if !l.Disabled {
@@ -48,11 +51,10 @@ func (rt *Runtime) prepare(given Listener) (*listening, error) {
 		}
 	}
 	if !l.Disabled && l.DeadLetter != "" {
-		p, err := rt.Producer(given.Kafka)
-		if err != nil {
+		if l.letters, err = rt.Producer(given.Kafka); err != nil {
 			return nil, fmt.Errorf("listener %q: %w", l.Name, err)
 		}
-		settings.DeadLetter = p.deadLetters(l.DeadLetter, l.Group)
+		settings.DeadLetter = l.letters.deadLetters(l.DeadLetter, l.Group)
 	}
 	l.feed = feed.New(settings)
 	l.subscription = &member.Subscription{Feed: l.feed, Topics: l.Topics}

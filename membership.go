@@ -29,6 +29,7 @@ func (rt *Runtime) live(l *listening) {
 		l.err = rt.leave(l)
 	}
 	<-l.stopped
+	rt.awaitReplay(l)
 	rt.mu.Lock()
 	rt.listeners = slices.DeleteFunc(rt.listeners, func(other *listening) bool { return other == l })
 	rt.mu.Unlock()

@@ -13,6 +13,7 @@ import (
 	"github.com/hark/hark/internal/feed"
 	"github.com/hark/hark/internal/letter"
 	"github.com/hark/hark/internal/producer"
+	"github.com/hark/hark/internal/tracing"
 )
 
 // A Message is a record to send. Its bytes must not change until it is acknowledged.
@@ -27,6 +28,14 @@ type Message struct {
 	Partition *int32
 }
 
+func (m *Message) record() *kgo.Record {
+	record := &kgo.Record{Topic: m.Topic, Partition: -1, Key: m.Key, Value: m.Value, Headers: m.Headers, Timestamp: m.Timestamp}
+	if m.Partition != nil {
+		record.Partition = *m.Partition
+	}
+	return record
+}
+
 // A Producer sends records through a client that all producers with equal
 // properties share. It is safe for concurrent use, and needs no closing.
 //
@@ -36,6 +45,7 @@ type Message struct {
 type Producer struct {
 	pool           *producer.Pool
 	plain, durable *producer.Route
+	tracer         *tracing.Tracer
 }
 
 // Producer returns the producer for the runtime's properties with some overrides.
@@ -48,7 +58,7 @@ func (rt *Runtime) Producer(overrides config.Properties) (*Producer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Producer{pool: &rt.clients, plain: plain, durable: durable}
+	p := &Producer{pool: &rt.clients, plain: plain, durable: durable, tracer: rt.tracer}
 	rt.producers.Store(key, p)
 	return p, nil
 }
@@ -84,18 +94,23 @@ func (p *Producer) Enqueue(ctx context.Context, m Message, done func(error)) {
 	if feed.Caller(ctx) != nil {
 		route = p.durable
 	}
-	record := &kgo.Record{Topic: m.Topic, Partition: -1, Key: m.Key, Value: m.Value, Headers: m.Headers, Timestamp: m.Timestamp}
-	if m.Partition != nil {
-		record.Partition = *m.Partition
-	}
-	end := feed.BeginSend(ctx)
+	record := m.record()
+	end, endSpan := feed.BeginSend(ctx), p.startSpan(ctx, record)
 	p.pool.Send(ctx, route, record, true, func(err error) {
+		endSpan(err)
 		if done != nil {
 			done(err)
 			err = nil
 		}
 		end(err)
 	})
+}
+
+func (p *Producer) startSpan(ctx context.Context, record *kgo.Record) (end func(error)) {
+	if p.tracer == nil {
+		return func(error) {}
+	}
+	return p.tracer.Send(ctx, record)
 }
 
 // deadLetters returns the function that writes a listener's dead letters.
@@ -106,11 +121,15 @@ func (p *Producer) deadLetters(topic, group string) func(context.Context, feed.L
 			Topic: l.Topic, Partition: l.Partition, Offset: l.Offset, Timestamp: time.UnixMilli(l.Timestamp),
 			Group: group, Attempts: l.Attempts, Error: l.Cause.Error(),
 		}
-		record := &kgo.Record{Topic: topic, Partition: -1, Key: key, Value: value, Headers: stamp.Append(headers)}
-		result := make(chan error, 1)
-		p.pool.Send(ctx, p.durable, record, false, func(err error) { result <- err })
-		return await(ctx, result, 1)
+		return p.sendLetter(ctx, Message{Topic: topic, Key: key, Value: value, Headers: stamp.Append(headers)})
 	}
+}
+
+// sendLetter leaves the headers as they are, and never creates the topic.
+func (p *Producer) sendLetter(ctx context.Context, m Message) error {
+	result := make(chan error, 1)
+	p.pool.Send(ctx, p.durable, m.record(), false, func(err error) { result <- err })
+	return await(ctx, result, 1)
 }
 
 // await returns the first error of n sends. It watches ctx itself, because the

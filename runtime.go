@@ -10,9 +10,12 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/hark/hark/config"
 	"github.com/hark/hark/internal/feed"
 	"github.com/hark/hark/internal/producer"
+	"github.com/hark/hark/internal/tracing"
 )
 
 // The defaults of a [config.Config].
@@ -41,6 +44,10 @@ type Options struct {
 	// Gate, if set, keeps every listener from connecting until it is closed.
 	// Close it when the application is ready for records.
 	Gate <-chan struct{}
+	// TracerProvider gives calls and sends spans, which continue a record's
+	// traceparent header. The default is OpenTelemetry's global provider, if one
+	// is set when the runtime is made. Otherwise tracing is off.
+	TracerProvider trace.TracerProvider
 }
 
 // A Runtime runs listeners in the background, under one memory budget. Those with
@@ -50,6 +57,7 @@ type Runtime struct {
 	config  config.Config
 	options Options
 	memory  *feed.Memory
+	tracer  *tracing.Tracer // nil when tracing is off
 
 	clients   producer.Pool
 	producers sync.Map // the identity of the overrides to their *Producer
@@ -73,6 +81,7 @@ func NewRuntime(cfg *config.Config, options Options) *Runtime {
 	rt.config.Grace = cmp.Or(max(cfg.Grace, 0), defaultGrace)
 	rt.config.CommitInterval = cmp.Or(max(cfg.CommitInterval, 0), defaultCommitInterval)
 	rt.memory = feed.NewMemory(cmp.Or(max(cfg.Memory, 0), defaultMemory))
+	rt.tracer = tracing.New(options.TracerProvider)
 	rt.patience, rt.hurry = context.WithCancel(context.Background())
 	rt.shutdown = sync.OnceValue(rt.stopAll)
 	return rt

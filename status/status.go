@@ -85,6 +85,8 @@ type Totals struct {
 	// something unavailable.
 	Failures int64 `json:"failures"`
 	Outages  int64 `json:"outages"`
+	// Retries counts the times that a held record was let run again.
+	Retries int64 `json:"retries"`
 	// MissedOffsets counts offsets that left the log before they were read.
 	MissedOffsets int64 `json:"missedOffsets"`
 	// HandlerTime is the time spent in calls that have returned.

@@ -65,6 +65,7 @@ type Feed struct {
 
 	pace  pace
 	limit letterLimit
+	aside *aside
 
 	watcher chan struct{} // of a [Puller], which has no workers
 }
@@ -83,6 +84,9 @@ func New(s Settings) *Feed {
 // Each new worker does the same, so workers multiply only as fast as they find
 // work: a handler that never blocks has about one for each core.
 func (f *Feed) unlock() {
+	if f.aside != nil {
+		f.tendAside()
+	}
 	if !f.starting && f.workers < f.Concurrency && f.mayStart() {
 		f.starting = true
 		f.workers++

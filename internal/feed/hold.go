@@ -119,6 +119,7 @@ func (h *hold) stopTimer() {
 // retry lets a waiting hold's tasks run again.
 func (h *hold) retry() {
 	h.stopTimer()
+	h.partition.feed.totals.Retries++
 	h.partition.giveBack(h.tasks)
 }
 

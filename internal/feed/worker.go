@@ -64,7 +64,7 @@ func (f *Feed) next(last *call) *call {
 		spare = last.all
 		clear(spare) // or it would keep finished records alive
 	}
-	if !f.mayStart() || f.rests(now) {
+	if !f.mayStart() || f.rests(now) || f.workers >= f.Concurrency && f.aside.awaitsSlot(f) {
 		return nil
 	}
 	probe := f.atLimit()
