@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hark/hark/config"
+	"github.com/hark/hark/platform"
 )
 
 // connection holds the flags of every command that connects to a cluster.
@@ -32,7 +33,7 @@ func (c *connection) registerWithApp(command *cobra.Command) {
 // warnings. Its errors are bad usage.
 func (c *connection) config(in *invocation) (cfg *config.Config, err error) {
 	if c.app != "" {
-		cfg, err = config.LoadWithEnv(filepath.Join(c.app, "hark.conf"), in.lookupEnv)
+		cfg, err = config.LoadWithEnv(filepath.Join(c.app, platform.ConfigFile), in.lookupEnv)
 	} else {
 		cfg = new(config.Config)
 		cfg.Kafka, err = config.FromEnvironment(in.getenv)
@@ -49,4 +50,23 @@ func (c *connection) config(in *invocation) (cfg *config.Config, err error) {
 		in.log.Warn(warning)
 	}
 	return cfg, nil
+}
+
+// folder loads the app folder that args name, else the current one, under the
+// flags. A sandbox that is not empty replaces its addresses and credentials.
+// Errors are bad usage.
+func (c *connection) folder(in *invocation, args []string, sandbox config.Properties) (*platform.Folder, error) {
+	flags, err := c.Properties()
+	if err != nil {
+		return nil, badUsage(err)
+	}
+	folder, err := platform.Load(folderArg(args), platform.LoadOptions{LookupEnv: in.lookupEnv, Flags: flags, Sandbox: sandbox})
+	return folder, badUsage(err)
+}
+
+func folderArg(args []string) string {
+	if len(args) == 0 {
+		return "."
+	}
+	return args[0]
 }

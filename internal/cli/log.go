@@ -32,7 +32,7 @@ func (l *logFlags) logger(in *invocation, forPeople bool) (*slog.Logger, error) 
 	terminal := isTerminal(in.Stderr)
 	switch {
 	case l.format == "text", l.format == "" && (terminal || forPeople):
-		return slog.New(tint.NewHandler(in.Stderr, &tint.Options{
+		return slog.New(tint.NewTextHandler(in.Stderr, &tint.Options{
 			Level:       l.level,
 			TimeFormat:  time.TimeOnly,
 			NoColor:     !terminal || in.getenv("NO_COLOR") != "",

@@ -41,6 +41,10 @@ type invocation struct {
 
 // commands lists the subcommands in the order that help shows them.
 var commands = []func(*invocation) *cobra.Command{
+	initCommand,
+	devCommand,
+	testCommand,
+	runCommand,
 	versionCommand,
 }
 

@@ -119,7 +119,7 @@ func (h *testProcess) expect(code int, texts ...string) {
 func TestCommandLine(t *testing.T) {
 	runHark(t).expect(exitDone, "Available Commands")
 	runHark(t, "version").expect(exitDone, "hark version ")
-	runHark(t, "verison").expect(exitUsage, "unknown command", "version")
+	runHark(t, "versionn").expect(exitUsage, "unknown command", "version")
 	runHark(t, "version", "extra").expect(exitUsage, "Run 'hark version --help'")
 	runHark(t, "version", "--nope").expect(exitUsage, "unknown flag")
 	runHark(t, "version", "--log-format", "xml").expect(exitUsage, "use text or json")
