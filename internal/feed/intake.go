@@ -29,10 +29,17 @@ func (p *Partition) Want() (next, room int64) {
 
 func (p *Partition) room() int64 {
 	ahead := p.queue.UnseenBytes() >= readAhead && p.queue.Idle() >= p.feed.BatchSize
-	if ahead || p.Anchor || p.drained != nil {
+	if ahead || p.Anchor || p.drained != nil || p.full() {
 		return 0
 	}
 	return p.feed.Memory.share.Load() - p.bytes()
+}
+
+// full reports whether the partition has its share of memory. After a trim, half of
+// it is enough: with just a little room it would fetch the same batch again and again.
+func (p *Partition) full() bool {
+	share := p.feed.Memory.share.Load()
+	return p.bytes() >= share || p.trimmed && p.bytes() >= share/2
 }
 
 func (p *Partition) bytes() int64 { return p.queue.Bytes() + int64(len(p.held))*holdBytes }
@@ -56,6 +63,7 @@ func (p *Partition) Add(span batch.Span) (bytes int64, added bool) {
 	if span.From != p.next || p.drained != nil {
 		return 0, false
 	}
+	p.trimmed = false
 	p.ledger.Read(ledger.Range{From: span.From, To: span.To}, span.Epoch)
 	if len(tasks) == 0 {
 		p.pass(span.To)
@@ -124,7 +132,7 @@ func (p *Partition) Flush(logStart, end int64) {
 func (p *Partition) trim(bytes int64) {
 	p.feed.locked(func() {
 		if from, trimmed := p.queue.Trim(bytes); trimmed {
-			p.next = from
+			p.next, p.trimmed = from, true
 			p.changed()
 		}
 	})

@@ -41,6 +41,7 @@ type Partition struct {
 	next          int64 // the first offset that has not been added
 	logStart, end int64
 	charged       int64 // what it has taken from the memory budget
+	trimmed       bool  // it has dropped records, and not been given more since
 	starved       bool  // it has refused records, and owes a call of OnRoom
 
 	running     int // tasks in runs

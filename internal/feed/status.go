@@ -57,7 +57,7 @@ func (p *Partition) waitsFor() string {
 		return "its starting position is not committed yet"
 	case p.noteFull:
 		return "the progress note is full; an earlier record must finish first"
-	case p.bytes() >= p.feed.Memory.share.Load():
+	case p.full():
 		return "its share of memory is full"
 	case p.allowance() <= 0:
 		return "max.poll.records records are started but not committed"

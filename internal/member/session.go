@@ -56,8 +56,11 @@ func (m *Member) runSession(ctx context.Context) error {
 	// The client outlives the session's context, to leave the group after a failure.
 	clientCtx, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
-	var err error
-	if s.client, err = kgo.NewClient(s.options(clientCtx)...); err != nil {
+	dialer, err := s.patientDialer()
+	if err != nil {
+		return err
+	}
+	if s.client, err = kgo.NewClient(append(s.options(clientCtx), dialer)...); err != nil {
 		return err
 	}
 	m.stats.update(func(stats *status.Member) { stats.ClientID, _ = s.client.OptValue(kgo.ClientID).(string) })
