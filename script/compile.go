@@ -85,7 +85,7 @@ func Compile(dir, file string) (*Program, error) {
 	}
 	// As the body of an async function, the top level can await. It starts on a line of its own.
 	p.code, err = quickjs.Compile(bundleName, "(async function (__harkLoad, __harkExported) {"+directive+"\n"+string(bundle)+"})")
-	if thrown, ok := errors.AsType[*quickjs.Exception](err); ok {
+	if thrown, ok := errors.AsType[*quickjs.ThrownError](err); ok {
 		// What esbuild passes through unread, such as a regular expression.
 		place := strings.TrimPrefix(strings.TrimSpace(p.locate(thrown.Trace)), "at ")
 		if place == "" {

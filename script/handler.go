@@ -68,7 +68,7 @@ func (s *Script) report(ctx context.Context, p *pool, cause error) {
 		defer cancel()
 	}
 	message := cause.Error()
-	if thrown, ok := errors.AsType[*quickjs.Exception](cause); ok {
+	if thrown, ok := errors.AsType[*quickjs.ThrownError](cause); ok {
 		message = thrown.Message
 	}
 	if err := p.run(ctx, func(in *instance) error { return in.vm.Call(in.exports.onError, message) }); err != nil {

@@ -1,7 +1,8 @@
 // Package format owns the formats of keys and values, and the one JSON form of
 // a whole record.
 //
-// It may import the root package, avro and internal/tape.
+// It may import the root package, avro, internal/avro, internal/failure,
+// internal/frame and internal/tape.
 package format
 
 import (

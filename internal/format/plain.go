@@ -12,18 +12,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/hark/hark"
+	"github.com/hark/hark/internal/frame"
 	"github.com/hark/hark/internal/tape"
 )
-
-// frameSize is the length of a registry's prefix: a zero byte and a schema id.
-const frameSize = 5
-
-func framed(payload []byte) bool { return len(payload) >= frameSize && payload[0] == 0 }
 
 type text struct{}
 
 func notText(payload []byte) error {
-	if framed(payload) {
+	if frame.Is(payload) {
 		return errors.New("it is not UTF-8 text, and starts like a schema registry's frame; set the format to avro")
 	}
 	return errors.New("it is not UTF-8 text; set the format to bytes, or to the one that its producer writes")

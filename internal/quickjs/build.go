@@ -158,7 +158,7 @@ func (vm *VM) find(node int, name []byte) int {
 // they are found to be referred to in their turn.
 func (vm *VM) releaseTape() {
 	l := &vm.lazy
-	for i := 0; i < len(l.built); i++ {
+	for i := 0; i < len(l.built); i++ { //nolint:intrange // the list grows
 		v := l.built[i].value
 		isShell := v.Ftag == lib.EJS_TAG_OBJECT && classOf(v) == shellClass
 		if isShell && *references(v) > 1 {

@@ -8,18 +8,18 @@ import (
 	"github.com/hark/hark/internal/failure"
 )
 
-// An Exception is something that a script threw, or rejected a promise with.
-type Exception struct {
+// A ThrownError is something that a script threw, or rejected a promise with.
+type ThrownError struct {
 	// Summary is one line for a log, and Message is the error's message alone.
 	Summary, Message string
 	// Trace is the stack trace.
 	Trace string
 }
 
-func (e *Exception) Error() string { return e.Summary }
+func (e *ThrownError) Error() string { return e.Summary }
 
 // Stack returns the stack trace, for status to show.
-func (e *Exception) Stack() string { return e.Trace }
+func (e *ThrownError) Stack() string { return e.Trace }
 
 // TranslateErrors names the script's functions that carry errors, with their
 // [failure.Kind], across the boundary:
@@ -53,7 +53,7 @@ func (vm *VM) toError(thrown value) error {
 		if description := vm.apply(object(vm.describeError.object), dup(thrown)); !isException(description) {
 			parts := vm.toArgs([]value{description}).List(0)
 			vm.free(description)
-			e := &Exception{Summary: parts.String(0), Message: parts.String(1), Trace: parts.String(2)}
+			e := &ThrownError{Summary: parts.String(0), Message: parts.String(1), Trace: parts.String(2)}
 			if kind := failure.Kind(parts.Int(3)); kind != failure.Attempt {
 				return failure.Mark(e, kind, time.Duration(parts.Int(4))*time.Millisecond)
 			}
@@ -61,7 +61,7 @@ func (vm *VM) toError(thrown value) error {
 		}
 		vm.free(lib.XJS_GetException(vm.tls, vm.realm))
 	}
-	e := &Exception{Summary: string(vm.utf8Of(thrown))}
+	e := &ThrownError{Summary: string(vm.utf8Of(thrown))}
 	if e.Summary == "" {
 		e.Summary = "the script threw something that cannot be described"
 	}

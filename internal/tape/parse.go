@@ -190,11 +190,11 @@ func (p *parser) unescape(i int) int {
 	for {
 		plain := i + plainPrefix(p.src[i:])
 		p.text, i = append(p.text, p.src[i:plain]...), plain
-		switch c := p.at(i); {
-		case c == '"':
+		switch p.at(i) {
+		case '"':
 			p.nodes = append(p.nodes, node{kind: String, size: uint32(len(p.text) - first), word: uint64(first)})
 			return i + 1
-		case c == '\\':
+		case '\\':
 			if i = p.escape(i); i < 0 {
 				return i
 			}
