@@ -25,10 +25,10 @@ func BenchmarkCall(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			w := new(world)
 			h := w.open(b, files{"main.ts": `import { send } from "hark"; let sum = 0; export const onRecord = ` + c.handler}).Handler(script.Input{Value: format.JSON})
-			r := order(benchOrder)
+			records := []record{order(benchOrder)}
 			b.ReportAllocs()
 			for b.Loop() {
-				if err := h.Call(b.Context(), r); err != nil {
+				if err := h.Call(b.Context(), records...); err != nil {
 					b.Fatal(err)
 				}
 				w.sent = w.sent[:0]

@@ -76,16 +76,17 @@ func (s *Script) report(ctx context.Context, p *pool, cause error) {
 	}
 }
 
-func (in *instance) callWithText(ctx context.Context, input *Input, r *hark.Record[[]byte]) error {
+func (in *instance) callWithText(ctx context.Context, input *Input, r *hark.Record[[]byte]) (err error) {
 	if input.BareMessage && r.Tombstone {
 		return in.vm.Call(in.exports.handler, nil)
 	}
 	form := format.Record{Key: input.Key, Value: input.Value}
-	write := form.AppendMessage
+	text := make([]byte, 0, 256+len(r.Value)*5/4)
 	if input.BareMessage {
-		write = form.AppendBareMessage
+		text, err = form.AppendBareMessage(ctx, text, r)
+	} else {
+		text, err = form.AppendMessage(ctx, text, r)
 	}
-	text, err := write(ctx, make([]byte, 0, 256+len(r.Value)*5/4), r)
 	if err != nil {
 		return err
 	}

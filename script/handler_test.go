@@ -195,7 +195,7 @@ func TestACallWaitsForItsSends(t *testing.T) {
 		text    string
 	}{
 		{`send("t", { value: 1 })`, nil, 0, ""},
-		{`send("t", { value: 1 })`, errors.New("too large"), failure.Attempt, "too large (main.ts:1:"},
+		{`send("t", { value: 1 })`, errors.New("too large"), failure.Attempt, "Error: too large"},
 		{`send("t", { value: 1 })`, hark.Unavailable(errors.New("no broker"), 0), failure.Unavailable, "no broker"},
 		{`send("t", { value: 1 }); throw new Error("meanwhile")`, nil, failure.Attempt, "meanwhile"},
 		{`const sent = send("t", { value: 1 }); await new Promise((r) => setTimeout(r, 5)); await sent.catch(() => {})`, errors.New("handled"), 0, ""},

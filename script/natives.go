@@ -75,7 +75,7 @@ func (in *instance) natives() map[string]any {
 		"random":       random,
 		"digest":       digest,
 	}
-	object := make(map[string]any, len(functions))
+	object := map[string]any{"quickJson": quickjs.QuickJSON{}}
 	for name, f := range functions {
 		object[name] = f
 	}

@@ -18,8 +18,6 @@ const (
 	maxSearches = 32
 	// isExotic is the flag of an object whose class answers for it.
 	isExotic = 1 << 3
-	// integerAtom marks a property key that is an array index, not a string.
-	integerAtom = 1 << 31
 )
 
 func (vm *VM) registerLazyClass() {
@@ -79,8 +77,7 @@ func (vm *VM) stateOf(shell value) *built {
 // isPristine reports that a shell has not been marked in the two ways that
 // bypass its class: as the key of a weak collection, or with a private field.
 func isPristine(shell value) bool {
-	o := at[lib.TJSObject](pointer(shell))
-	return o.Fweakref_count == 0 && at[lib.TJSShape](o.Fshape).Fprop_count == 0
+	return at[lib.TJSObject](pointer(shell)).Fweakref_count == 0 && shapeOf(shell).Fprop_count == 0
 }
 
 // search looks for key on the tape, and returns its node or -1. It is not ok if
@@ -90,17 +87,13 @@ func (vm *VM) search(shell value, key uint32) (node int, ok bool) {
 	if state.reads++; state.reads > maxSearches || state.twin != 0 || key&integerAtom != 0 {
 		return -1, false
 	}
-	atom := *at[uintptr](at[lib.TJSRuntime](vm.runtime).Fatom_array + uintptr(key)*8)
-	header := at[stringHeader](atom)
-	if header.hash>>30 != lib.EJS_ATOM_TYPE_STRING {
-		return -1, true // a symbol
+	text := vm.nameOf(key)
+	if text.Ftag != lib.EJS_TAG_STRING {
+		return -1, true
 	}
-	if header.length>>31 != 0 {
-		return -1, false
-	}
-	name := bytesAt(atom+stringHeaderSize, int(header.length))
-	if !isASCII(name) {
-		return -1, false // the engine has it in Latin-1, the tape in UTF-8
+	name, ok := asciiOf(text)
+	if !ok {
+		return -1, false // the engine has it in Latin-1 or UTF-16, the tape in UTF-8
 	}
 	return vm.find(int(state.node), name), true
 }

@@ -1,13 +1,10 @@
 package quickjs
 
 import (
-	"fmt"
 	"math"
-	"slices"
 	"unicode/utf8"
 	"unsafe"
 
-	"modernc.org/libc"
 	lib "modernc.org/libquickjs"
 )
 
@@ -109,6 +106,45 @@ func (vm *VM) text(s []byte) value {
 	return v
 }
 
+// asciiOf lends a string's characters, if they are all ASCII.
+func asciiOf(v value) (s []byte, ok bool) {
+	if v.Ftag != lib.EJS_TAG_STRING || at[stringHeader](pointer(v)).length>>31 != 0 {
+		return nil, false
+	}
+	s = bytesAt(pointer(v)+stringHeaderSize, int(at[stringHeader](pointer(v)).length))
+	return s, isASCII(s)
+}
+
+// lendText calls use with String(v), unless that throws. It is UTF-8, but for
+// lone surrogates.
+func (vm *VM) lendText(v value, use func([]byte)) {
+	if s, ok := asciiOf(v); ok {
+		use(s)
+		return
+	}
+	length := vm.tls.Alloc(8)
+	defer vm.tls.Free(8)
+	characters := lib.XJS_ToCStringLen2(vm.tls, vm.realm, length, v, 0)
+	if characters == 0 {
+		vm.free(lib.XJS_GetException(vm.tls, vm.realm))
+		return
+	}
+	use(bytesAt(characters, *at[int](length)))
+	lib.XJS_FreeCString(vm.tls, vm.realm, characters)
+}
+
+// integerAtom marks a property key that is an array index.
+const integerAtom = 1 << 31
+
+// nameOf lends the string of a key that is no index. A symbol's is undefined.
+func (vm *VM) nameOf(key uint32) value {
+	name := *at[uintptr](at[lib.TJSRuntime](vm.runtime).Fatom_array + uintptr(key)*8)
+	if at[stringHeader](name).hash>>30 != lib.EJS_ATOM_TYPE_STRING {
+		return undefined
+	}
+	return tagged(lib.EJS_TAG_STRING, uint64(name))
+}
+
 // define adds a property as a literal would, whatever its name, and frees v.
 func (vm *VM) define(target value, name []byte, v value) bool {
 	key := vm.text(name)
@@ -161,163 +197,4 @@ func (vm *VM) uint8Array(b []byte) value {
 		copy(bytesAt(storageOf(array).items, len(b)), b)
 	}
 	return array
-}
-
-// A HostFunc is a Go function that a script can call. It may return nil, a
-// bool, int, float64, string, []byte, error, [Node], [Bytecode] or HostFunc, or
-// a []any or map[string]any of these. An error as its second result is thrown.
-// It must not run code in its VM.
-type HostFunc func(Args) (any, error)
-
-func (vm *VM) toJS(v any) value {
-	switch v := v.(type) {
-	case nil:
-		return null
-	case bool:
-		return boolean(v)
-	case int:
-		return vm.integer(int64(v))
-	case float64:
-		return float(v)
-	case string:
-		return vm.text([]byte(v))
-	case []byte:
-		return vm.uint8Array(v)
-	case error:
-		return vm.fromError(v)
-	case Node:
-		return vm.build(int(v))
-	case Bytecode:
-		return vm.evaluate(v)
-	case HostFunc:
-		return vm.hostFunction(v)
-	case []any:
-		array, items := vm.newArray(len(v))
-		for i := range items {
-			if items[i] = vm.toJS(v[i]); isException(items[i]) {
-				return exception
-			}
-		}
-		return array
-	case map[string]any:
-		target := lib.XJS_NewObject(vm.tls, vm.realm)
-		for name, member := range v {
-			if isException(target) || !vm.define(target, []byte(name), vm.toJS(member)) {
-				return exception
-			}
-		}
-		return target
-	default:
-		panic(fmt.Sprintf("quickjs: a script cannot be given a %T", v))
-	}
-}
-
-func (vm *VM) hostFunction(f HostFunc) value {
-	call := func(_ *libc.TLS, _ uintptr, _ value, argc int32, argv uintptr) (result value) {
-		// A panic must not unwind through the engine's frames.
-		defer func() {
-			if p := recover(); p != nil {
-				vm.halt(fmt.Errorf("panic in a function that the script called: %v", p))
-				result = lib.XJS_Throw(vm.tls, vm.realm, null)
-			}
-		}()
-		args := vm.toArgs(valuesAt(argv, int(argc)))
-		if vm.halted != nil {
-			return lib.XJS_Throw(vm.tls, vm.realm, null)
-		}
-		v, err := f(args)
-		if err == nil {
-			return vm.toJS(v)
-		}
-		if result = vm.fromError(err); isException(result) {
-			return result
-		}
-		return lib.XJS_Throw(vm.tls, vm.realm, result)
-	}
-	return lib.XJS_NewCFunction2(vm.tls, vm.realm, vm.callback(call), 0, 0, lib.EJS_CFUNC_generic, 0)
-}
-
-// Args are the arguments of a [HostFunc], or the items of an array among them.
-// A method returns the zero value if that argument is missing or of another type.
-type Args []any
-
-func argument[T any](a Args, i int) T {
-	var v T
-	if i < len(a) {
-		v, _ = a[i].(T)
-	}
-	return v
-}
-
-// Number returns a number.
-func (a Args) Number(i int) float64 { return argument[float64](a, i) }
-
-// Int returns a number without its fraction.
-func (a Args) Int(i int) int { return int(a.Number(i)) }
-
-// Bool returns a boolean.
-func (a Args) Bool(i int) bool { return argument[bool](a, i) }
-
-// Bytes returns a copy of a Uint8Array, or a string in UTF-8.
-func (a Args) Bytes(i int) []byte { return argument[[]byte](a, i) }
-
-// String is Bytes as a string.
-func (a Args) String(i int) string { return string(a.Bytes(i)) }
-
-// List returns the items of an array that has no holes, and does not hold itself.
-func (a Args) List(i int) Args { return argument[Args](a, i) }
-
-// Function returns a function. Passing one keeps it until the VM is closed.
-func (a Args) Function(i int) Function { return argument[Function](a, i) }
-
-func (vm *VM) toArgs(values []value) Args {
-	args := make(Args, len(values))
-	for i, v := range values {
-		args[i] = vm.toGo(v)
-	}
-	return args
-}
-
-func (vm *VM) toGo(v value) any {
-	switch v.Ftag {
-	case lib.EJS_TAG_BOOL:
-		return int32(v.Fu.Fuint641) != 0
-	case lib.EJS_TAG_INT:
-		return float64(int32(v.Fu.Fuint641))
-	case lib.EJS_TAG_FLOAT64:
-		return math.Float64frombits(v.Fu.Fuint641)
-	case lib.EJS_TAG_STRING, lib.EJS_TAG_STRING_ROPE:
-		return vm.utf8Of(v)
-	case lib.EJS_TAG_OBJECT:
-		switch storage := storageOf(v); {
-		case classOf(v) == lib.EJS_CLASS_UINT8_ARRAY:
-			return append([]byte{}, bytesAt(storage.items, int(storage.count))...)
-		case classOf(v) == lib.EJS_CLASS_ARRAY:
-			return vm.toArgs(valuesAt(storage.items, int(storage.count)))
-		case lib.XJS_IsFunction(vm.tls, vm.realm, v) != 0:
-			return Function{pointer(dup(v))}
-		}
-	}
-	return nil
-}
-
-// utf8Of is String(v), with U+FFFD for each lone surrogate, as TextEncoder has it.
-func (vm *VM) utf8Of(v value) []byte {
-	length := vm.tls.Alloc(8)
-	defer vm.tls.Free(8)
-	characters := lib.XJS_ToCStringLen2(vm.tls, vm.realm, length, v, 0)
-	if characters == 0 {
-		vm.free(lib.XJS_GetException(vm.tls, vm.realm))
-		return []byte{}
-	}
-	s := slices.Clone(bytesAt(characters, *at[int](length)))
-	lib.XJS_FreeCString(vm.tls, vm.realm, characters)
-	if !utf8.Valid(s) {
-		for i := 0; i+2 < len(s); i++ {
-			if s[i] == 0xed && s[i+1] >= 0xa0 {
-				copy(s[i:], "\ufffd")
-			}
-		}
-	}
-	return s
 }

@@ -114,6 +114,35 @@ func TestValuesFromTheTapeActLikeParsedOnes(t *testing.T) {
 	})
 }
 
+func TestQuickJSONAgreesWithTheEngine(t *testing.T) {
+	vm, f := load(t, `(lazy, text, quick) => {
+		const [got, want] = [quick(lazy), JSON.stringify(JSON.parse(text))];
+		if (got !== undefined && got !== want) throw new Error(got + " is not " + want);
+	}`)
+	values := jsonValues(3)
+	rapid.Check(t, func(t *rapid.T) {
+		if err := turn(vm, f, values.Draw(t, "json"), quickjs.QuickJSON{}); err != nil {
+			t.Fatal(err)
+		}
+	})
+
+	vm, f = load(t, `quick => {
+		const cycle = {}, deleted = { a: 1, b: 2 }, trap = () => { throw new Error("ran") };
+		cycle.a = cycle.b = cycle; delete deleted.a;
+		const plain = [deleted, { u: undefined, [Symbol()]: 1, a: [] }, Object.defineProperty({}, "hidden", { value: 1 }),
+			[-0, 1e21, 1.5e-7, 1e-10, 123456789012345680000, 0.1], "x".repeat(600) + "é\n".repeat(600), { "键": true }];
+		const others = [cycle, [, 1], Object.assign([1], { length: 2 }), [undefined], [NaN], [1n], [new Date()], new Map(), { f() {} }, "\ud800",
+			{ get a() { trap() } }, { toJSON: trap }, Object.create({ toJSON: trap }), new Proxy({}, { ownKeys: trap }), { b: 1, 1: 1 }, Object.freeze([1])];
+		for (const v of plain) if (quick(v) !== JSON.stringify(v)) throw new Error(quick(v) + " is not " + JSON.stringify(v));
+		for (const v of others) if (quick(v) !== undefined) throw new Error("it wrote " + quick(v));
+		Array.prototype.toJSON = trap;
+		if (quick([]) !== undefined) throw new Error("it ignored Array.prototype.toJSON");
+	}`)
+	if err := vm.Call(f, quickjs.QuickJSON{}); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestRecordsBytesAndBigIntegers(t *testing.T) {
 	vm, f := load(t, `(r, report) => report(Object.entries(r).map(([k, v]) => k + " " + typeof v + " " + v).join(), r.raw === r.raw && r.raw instanceof Uint8Array)`)
 	record := vm.Tape.OpenRecord(&tape.Fields{Names: []string{"safe", "unsafe", "huge", "raw", "__proto__"}})
@@ -187,16 +216,5 @@ func TestRunawayCodeHaltsTheVM(t *testing.T) {
 		}
 		vm.End()
 		cancel()
-	}
-}
-
-func BenchmarkReadingAFewFields(b *testing.B) {
-	vm, f := load(b, `(() => { let sum = 0; return o => { sum += o.total + o.customer.name.length + o.id.length } })()`)
-	order := []byte(`{"id":"order-1234567","customer":{"id":12345,"name":"Ada Lovelace"},"status":"PAID","total":1234,"lines":[{"sku":"A-100","quantity":2,"price":10.5},{"sku":"B-200","quantity":1,"price":99.25}],"note":null}`)
-	for b.Loop() {
-		if err := errors.Join(vm.Tape.AddJSON(order), vm.CallNode(f, 0), vm.RunJobs()); err != nil {
-			b.Fatal(err)
-		}
-		vm.End()
 	}
 }

@@ -72,7 +72,11 @@ func AppendFloat(dst []byte, f float64, bitSize int) []byte {
 	case math.IsInf(f, -1):
 		return append(dst, `"-Infinity"`...)
 	case abs != 0 && (abs < 1e-6 || abs >= 1e21):
-		return strconv.AppendFloat(dst, f, 'e', -1, bitSize)
+		dst = strconv.AppendFloat(dst, f, 'e', -1, bitSize)
+		if n := len(dst); string(dst[n-4:n-1]) == "e-0" {
+			dst = append(dst[:n-2], dst[n-1])
+		}
+		return dst
 	default:
 		return strconv.AppendFloat(dst, f, 'f', -1, bitSize)
 	}

@@ -62,6 +62,7 @@ Object.defineProperty(BigInt.prototype, "toJSON", {
   configurable: true,
 });
 JSON.stringify = (value: unknown, replacer?: Replacer | (string | number)[] | null, space?: string | number): string => {
+  if (!replacer && !space) return host.quickJson(value) ?? stringify(value);
   if (typeof replacer !== "function") return stringify(value, replacer, space);
   const seeingBigInts: Replacer = function (key, member) {
     const replaced = replacer.call(this, key, JSON.isRawJSON(member) ? this[key] : member);

@@ -127,6 +127,7 @@ export async function fetch(input: string | URL | Request, init?: RequestInit): 
   const request = new Request(input, init ?? {});
   const { signal } = request;
   signal?.throwIfAborted();
+  const { stack } = new Error(); // by the time of a failure, the caller is off the stack
   let abort = (): void => {};
   try {
     const [status, statusText, url, redirected, headers, body] = await operation<HttpResponse>((id) => {
@@ -139,8 +140,7 @@ export async function fetch(input: string | URL | Request, init?: RequestInit): 
   } catch (error) {
     signal?.throwIfAborted();
     // The standard has a TypeError here, and libraries look for one.
-    const { message, stack } = error as Error;
-    throw Object.assign(new TypeError(message, error instanceof UnavailableError ? { cause: error } : {}), { stack });
+    throw Object.assign(new TypeError((error as Error).message, error instanceof UnavailableError ? { cause: error } : {}), { stack });
   } finally {
     signal?.removeEventListener("abort", abort);
   }

@@ -66,6 +66,8 @@ interface Host {
   locate(trace: string): string;
   now(): number;
 
+  /** JSON.stringify of plain data. For anything else, undefined. */
+  quickJson(value: unknown): string | undefined;
   encode(text: string): Uint8Array;
   encodingName(label: string): string | null;
   /** `unread` counts the bytes of a last character that is not complete. */

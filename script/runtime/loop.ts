@@ -17,13 +17,12 @@ export function forget(): void {
   waiting.clear();
 }
 
-/** Runs a host operation. It is rejected with an error whose stack is the caller's. */
+/** Runs a send or a fetch. */
 export function operation<T>(begin: (id: number) => void): Promise<T> {
-  const caller = new Error();
   return new Promise<T>((resolve, reject) => {
     const id = ++lastId;
     begin(id);
-    waiting.set(id, (error, value) => (error ? reject(Object.assign(error, { stack: caller.stack })) : resolve(value as T)));
+    waiting.set(id, (error, value) => (error ? reject(error) : resolve(value as T)));
   });
 }
 

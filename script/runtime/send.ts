@@ -15,26 +15,25 @@ function spell(_key: string, value: unknown): unknown {
 /** With a format, the JSON text for Go to encode. Without one, what to store. */
 function payloadOf(value: unknown, format = ""): Payload {
   if (value === undefined || value === null) return null;
-  if (format === "") {
-    const stored = typeof value === "string" ? value : asBytes(value);
-    if (stored !== undefined) return stored;
-  }
-  const text: string | undefined = JSON.stringify(value, spell);
+  if (format === "" && typeof value === "string") return value;
+  const text: Payload | undefined = host.quickJson(value) ?? ((format === "" && asBytes(value)) || JSON.stringify(value, spell));
   if (text === undefined) throw new TypeError(`a ${typeof value} cannot be sent`);
   return text;
 }
 
 function headersOf(headers: Message["headers"]): Pairs<Payload> {
-  const list = Array.isArray(headers) ? headers : Object.entries(headers ?? {}).map(([name, value]) => ({ name, value }));
+  if (!headers) return [];
+  const list = Array.isArray(headers) ? headers : Object.entries(headers).map(([name, value]) => ({ name, value }));
   return list.flatMap(({ name, value }) => {
     if (typeof name !== "string") throw new TypeError("each header needs a name: {name, value}");
     return value === undefined ? [] : [name, payloadOf(value)];
   });
 }
 
-function refuseOthers(others: object, usage: string): void {
-  const [unknown] = Object.keys(others);
-  if (unknown !== undefined) throw new TypeError(`send does not know ${JSON.stringify(unknown)}; it takes ${usage}`);
+function allowOnly(names: string[], object: object): void {
+  for (const name in object) {
+    if (!names.includes(name)) throw new TypeError(`send does not know ${JSON.stringify(name)} there; use ${names.join(", ")}`);
+  }
 }
 
 function natural(name: string, n: number | undefined, limit: number): number {
@@ -44,15 +43,16 @@ function natural(name: string, n: number | undefined, limit: number): number {
 }
 
 /** `config` is the producer's properties as JSON, or empty for the folder's. */
-export function sendWith(config: string, topic: string, message: Message, formats: Formats = {}): Promise<void> {
+export function sendWith(config: string, topic: string, message: Message, formats?: Formats): Promise<void> {
   return operation<void>((id) => {
     if (typeof topic !== "string" || topic === "") throw new TypeError("send needs the name of a topic");
     // A forgotten value must not become a tombstone, which deletes the key.
     if (message?.value === undefined) throw new TypeError("send needs a value: send(topic, {key, value}); a tombstone's is null");
-    const { key, value, headers, partition, timestamp, ...others } = message;
-    const { key: keyFormat = "", value: valueFormat = "", ...otherFormats } = formats;
-    refuseOthers(others, "{key, value, headers, partition, timestamp}");
-    refuseOthers(otherFormats, 'formats such as {key: "string", value: "avro"}');
+    allowOnly(["key", "value", "headers", "partition", "timestamp"], message);
+    if (formats) allowOnly(["key", "value"], formats);
+    const { key, value, headers, partition, timestamp } = message;
+    const keyFormat = formats?.key ?? "";
+    const valueFormat = formats?.value ?? "";
     host.send(
       id,
       config,
