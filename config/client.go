@@ -173,13 +173,18 @@ func (p Properties) ProducerOptions() []kgo.Opt {
 	if n, ok := p.number("buffer.memory"); ok {
 		opts = append(opts, kgo.MaxBufferedBytes(n))
 	}
-	if d, _ := p.millis("delivery.timeout.ms"); d > 0 {
-		opts = append(opts, kgo.RecordDeliveryTimeout(max(d, time.Second)))
-	}
 	if n, ok := p.number("retries"); ok {
 		opts = append(opts, kgo.RecordRetries(n))
 	}
 	return opts
+}
+
+// DeliveryTimeout bounds one send, and is zero for no limit. It is not among the
+// [Properties.ProducerOptions], because the client's own option counts from a
+// record's timestamp and so would fail an old record at once.
+func (p Properties) DeliveryTimeout() time.Duration {
+	d, _ := p.millis("delivery.timeout.ms")
+	return d
 }
 
 func narrow(n int) int32 { return int32(min(max(n, 0), math.MaxInt32)) }

@@ -195,7 +195,6 @@ func TestPropertiesReachTheClient(t *testing.T) {
 		{"compression.type=zstd", kgo.ProducerBatchCompression, []kgo.CompressionCodec{kgo.ZstdCompression()}},
 		{"linger.ms=7", kgo.ProducerLinger, 7 * time.Millisecond},
 		{"max.request.size=2000000000", kgo.ProducerBatchMaxBytes, 1 << 30},
-		{"delivery.timeout.ms=5", kgo.RecordDeliveryTimeout, time.Second},
 	} {
 		p := properties(t, append(strings.Split(c.pairs, "|"), servers)...)
 		if got := options(t, p)(c.option); got != fmt.Sprint(c.want) {

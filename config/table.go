@@ -190,7 +190,7 @@ var producerProperties = []property{
 	{name: "buffer.memory", kind: between(1, math.MaxInt64), doc: "Sends wait while this many bytes are unacknowledged."},
 	{
 		name: "delivery.timeout.ms", aliases: []string{"message.timeout.ms"}, kind: atLeast(0),
-		doc: "Fails a send that is not acknowledged in this time; at least 1000 is used, and 0 means no limit.",
+		doc: "Fails a send that is not acknowledged in this time. 0 means no limit.",
 	},
 	{name: "retries", aliases: []string{"message.send.max.retries"}, kind: atLeast(0), unset: "no limit", doc: "How often a batch is sent again."},
 }

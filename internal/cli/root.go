@@ -43,6 +43,7 @@ type invocation struct {
 var commands = []func(*invocation) *cobra.Command{
 	initCommand,
 	devCommand,
+	checkCommand,
 	testCommand,
 	runCommand,
 	versionCommand,
