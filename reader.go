@@ -225,8 +225,14 @@ func (r *Reader) await(ctx context.Context, timeout time.Duration, done func(pla
 // broker has the commit. It does nothing for a reader without a group.
 func (r *Reader) Commit(ctx context.Context) error {
 	r.puller.Settle(true)
+	r.Withhold(false)
 	return r.member.Commit(ctx)
 }
+
+// Withhold stops or resumes all commits, for a caller that gathers several reads
+// into one unit of work. A rebalance or a Close meanwhile repeats those records.
+// [Reader.Commit] resumes commits too.
+func (r *Reader) Withhold(on bool) { r.member.Withheld.Store(on) }
 
 // Ranges returns how far the reader has come in each of its partitions.
 func (r *Reader) Ranges() []status.Range {

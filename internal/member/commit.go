@@ -119,6 +119,11 @@ func (s *session) changes(match func(*reading) bool) (memberID string, entries [
 	changed := entries[:0]
 	for _, e := range entries {
 		e.progress = e.partition.Progress()
+		// Tested after the progress is read, which then cannot hold what finished while it was set.
+		// A partition that still needs its anchor has given out nothing; only a commit clears that.
+		if s.Withheld.Load() && !e.partition.Anchor {
+			continue
+		}
 		if e.committed == nil || !e.committed.Equal(e.progress.Checkpoint) {
 			e.note = ledger.Note{Checkpoint: e.progress.Checkpoint, Partitions: e.start.Partitions}.Text(e.log)
 			changed = append(changed, e)

@@ -18,6 +18,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -66,6 +67,8 @@ type Member struct {
 	stats    stats
 	stop     context.CancelFunc
 	stopped  chan struct{}
+	// Withheld, while set, keeps the member's own commits to the places where partitions start.
+	Withheld atomic.Bool
 	// predecessor is the member id of the last session, until it is known to have left.
 	predecessor string
 
