@@ -97,6 +97,9 @@ func (p Properties) checkFit() error {
 	if set, ok := p.settings()["bootstrap.servers"]; ok && set.Value == "" {
 		return set.errorf("empty; name a broker, or leave the property out to use the platform's")
 	}
+	if err := p.checkZooKeeper(); err != nil {
+		return err
+	}
 	session, _ := p.millis("session.timeout.ms")
 	if heartbeat, _ := p.millis("heartbeat.interval.ms"); heartbeat >= cmp.Or(session, 45*time.Second) {
 		return p.errorf("heartbeat.interval.ms", "must be below session.timeout.ms; a third of it is usual")

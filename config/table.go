@@ -51,6 +51,7 @@ var table = []section{
 		intro: "Each property under [TLS](#tls) applies to the registry when it has `schema.registry.` before it, " +
 			"as in `schema.registry.ssl.truststore.location`. The brokers' own do not apply to it.",
 	},
+	zooKeeperSection,
 	{
 		title: "Accepted without effect", properties: inertProperties,
 		intro: "These are common in Java services' files, and draw no warning.",
