@@ -46,6 +46,10 @@ var commands = []func(*invocation) *cobra.Command{
 	checkCommand,
 	testCommand,
 	runCommand,
+	consumeCommand,
+	produceCommand,
+	offsetsCommand,
+	rpipeCommand,
 	versionCommand,
 }
 

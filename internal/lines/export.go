@@ -1,0 +1,112 @@
+package lines
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/hark/hark"
+	"github.com/hark/hark/internal/failure"
+	"github.com/hark/hark/internal/format"
+)
+
+const (
+	// batchRecords is few enough for a batch to stay in the processor's cache.
+	batchRecords = 512
+	// writeBytes is what a pipe holds on Linux.
+	writeBytes = 64 << 10
+)
+
+// An Export writes a reader's records out as lines.
+type Export struct {
+	Layout
+	// Limit ends it after that many lines, unless it is 0.
+	Limit int64
+	// KeepGoing logs an undecodable record and passes over it.
+	KeepGoing bool
+	// Patience bounds an outage of the registry, unless it is 0.
+	Patience time.Duration
+	Logger   *slog.Logger
+
+	// Written and Passed count records. They may be read during the export.
+	Written, Passed atomic.Int64
+
+	out     io.Writer
+	pending []byte
+}
+
+// Run writes lines until the limit, the reader's end or an error. It returns to
+// the reader only with every line written, so a group commits no others. A batch
+// that fails is left unfinished, with the lines of it that were written.
+func (e *Export) Run(ctx context.Context, reader *hark.Reader, out io.Writer) (err error) {
+	e.out = out
+	batch := make([]hark.Record[[]byte], 0, batchRecords)
+	for e.Limit == 0 || e.Written.Load() < e.Limit {
+		wanted := int64(batchRecords)
+		if e.Limit > 0 {
+			wanted = min(wanted, e.Limit-e.Written.Load())
+		}
+		if batch, err = reader.NextBatch(ctx, batch[:0], int(wanted)); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		written, err := e.write(ctx, batch)
+		if err = errors.Join(err, e.flush()); err != nil {
+			return err
+		}
+		e.Written.Add(written)
+	}
+	return reader.Commit(context.WithoutCancel(ctx))
+}
+
+func (e *Export) write(ctx context.Context, batch []hark.Record[[]byte]) (written int64, err error) {
+	for i := range batch {
+		r := &batch[i]
+		if e.pending, err = e.append(ctx, e.pending, r); err != nil {
+			if passed, err := e.mend(ctx, r, err); err != nil {
+				return written, err
+			} else if passed {
+				continue
+			}
+		}
+		if written++; len(e.pending) >= writeBytes {
+			if err := e.flush(); err != nil {
+				return written, err
+			}
+		}
+	}
+	return written, nil
+}
+
+// mend deals with a record whose line could not be made at the first try.
+func (e *Export) mend(ctx context.Context, r *hark.Record[[]byte], err error) (passed bool, _ error) {
+	if err := e.flush(); err != nil { // the wait may be long
+		return false, err
+	}
+	err = format.Outlast(ctx, e.Logger, e.Patience, err, func() (err error) {
+		e.pending, err = e.append(ctx, e.pending, r)
+		return err
+	})
+	switch kind, _ := failure.Classify(err); {
+	case err == nil:
+		return false, nil
+	case kind == failure.Undecodable && e.KeepGoing:
+		e.Passed.Add(1)
+		e.Logger.Error("passing over a record", "topic", r.Topic, "partition", r.Partition, "error", err)
+		return true, nil
+	}
+	return false, fmt.Errorf("reading %s/%d: %w", r.Topic, r.Partition, err)
+}
+
+func (e *Export) flush() (err error) {
+	if len(e.pending) > 0 {
+		_, err = e.out.Write(e.pending)
+		e.pending = e.pending[:0]
+	}
+	return err
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(hark)
+
+test_check("hark")
