@@ -15,8 +15,8 @@ import (
 
 var (
 	listenerFileKeys = []string{"name", "kind", "handler", "description"}
-	// bookkeepingKeys are those that Dirigible's editor may save with any artefact.
-	bookkeepingKeys = []string{"location", "key", "type", "createdAt", "createdBy", "updatedAt", "updatedBy"}
+	// bookkeepingKeys are those that any of Dirigible's artefacts may carry.
+	bookkeepingKeys = []string{"location", "key", "type", "dependencies", "createdAt", "createdBy", "updatedAt", "updatedBy"}
 )
 
 func (f *Folder) findListenerFiles() (paths []string, err error) {

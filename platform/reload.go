@@ -35,6 +35,9 @@ func (a *App) Reload(ctx context.Context) error {
 	programs := make([]*script.Program, len(dynamic))
 	for i, r := range dynamic {
 		l := r.ListenerConfig
+		if err := next.locate(&l); err != nil {
+			return err
+		}
 		if err := next.compile(&l); err != nil {
 			return err
 		}

@@ -3,11 +3,14 @@ package cli
 import (
 	"errors"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/harktest"
@@ -67,7 +70,7 @@ func TestFolderFaultsExitTwo(t *testing.T) {
 	runHark(t, "dev", "-b", brokerThatLeft(t)).expect(exitUsage, "use hark run")
 }
 
-func TestRunOutlastsAnUnreachableBroker(t *testing.T) {
+func TestRunStopsPromptlyWithNoBroker(t *testing.T) {
 	addr := brokerThatLeft(t)
 	dir := save(t, t.TempDir(), "h.ts", printValue, "hark.conf", oneListener+"grace = 1h, startup = s",
 		"s.ts", `import { send } from "hark"; void send("t", {value: "waits for the broker"})`)
@@ -75,6 +78,22 @@ func TestRunOutlastsAnUnreachableBroker(t *testing.T) {
 	h.await(addr, 1)
 	h.await("refused", 1)
 	h.terminate(exitDone) // long before the hour of grace
+}
+
+func TestRunWaitsForItsBroker(t *testing.T) {
+	addr := netip.MustParseAddrPort(brokerThatLeft(t))
+	h := startHark(t, Process{}, "run", save(t, t.TempDir(), "hark.conf", oneListener, "h.ts", printValue), "-b", addr.String())
+	h.await("refused", 1)
+	broker, err := harktest.StartBroker(kfake.Ports(int(addr.Port())), kfake.SeedTopics(1, "orders"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer broker.Close()
+	if err := broker.Produce(t.Context(), hark.Message{Topic: "orders", Value: []byte("at last")}); err != nil {
+		t.Fatal(err)
+	}
+	h.await("got at last", 1)
+	h.terminate(exitDone)
 }
 
 func TestRunReloadsOnHangUp(t *testing.T) {
@@ -162,7 +181,9 @@ func TestTestShowsSendsAndFailures(t *testing.T) {
 		"ok    orders  "+samples+":4\n"+`      sent to out: key k\x1b, value {"n":3}`, "2 passed, 1 failed")
 
 	save(t, dir, "samples/orders.jsonl", "1\n{\n")
-	runHark(t, "test", dir).expect(exitUsage, samples+":2: encoding the value")
+	runHark(t, "test", dir).expect(exitUsage, samples+":2: encoding this line")
+	save(t, dir, "samples/orders.jsonl", "1\r2\r")
+	runHark(t, "test", dir).expect(exitUsage, "CR alone")
 	save(t, dir, "samples/orders.jsonl", "")
 	runHark(t, "test", dir).expect(exitUsage, "no handler was called")
 	save(t, dir, "samples/order.jsonl", "1")

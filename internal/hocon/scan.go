@@ -189,8 +189,12 @@ func (s *scanner) path() []string {
 	return keys
 }
 
-// checkEncoding refuses a file that is not UTF-8, at its first bad byte.
+// checkEncoding refuses a file that is not UTF-8, at its first bad byte. It also
+// refuses one whose lines end in CR alone, which its first comment would swallow.
 func (s scanner) checkEncoding() {
+	if !strings.Contains(s.rest, "\n") && strings.Contains(strings.TrimSpace(s.rest), "\r") {
+		fail(s.position(), "the lines end in CR alone; save the file with LF or CRLF line endings")
+	}
 	for i, r := range s.rest {
 		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(s.rest[i:], "\ufffd") {
 			s.take(i)

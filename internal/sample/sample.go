@@ -81,6 +81,8 @@ func (f File) Encode(ctx context.Context, formats format.Record, line []byte) (r
 	switch {
 	case !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0:
 		return r, errors.New("this is not UTF-8 text; save the file as UTF-8")
+	case bytes.IndexByte(bytes.TrimSpace(line), '\r') >= 0:
+		return r, errors.New("a line ends in CR alone; save the file with LF or CRLF line endings")
 	case f.Whole:
 		return formats.Parse(ctx, f.Topic, line)
 	}
@@ -89,7 +91,7 @@ func (f File) Encode(ctx context.Context, formats format.Record, line []byte) (r
 		r.Value, err = formats.Value.Encode(ctx, hark.Payload{Topic: f.Topic, Bytes: line})
 	}
 	if err != nil {
-		return r, fmt.Errorf("encoding the value, which must be all on this line: %w", err)
+		return r, fmt.Errorf("encoding this line as one value: %w", err)
 	}
 	return r, nil
 }
