@@ -18,6 +18,9 @@ type sharedMember struct {
 
 // live is a listener's life: it joins when it may, and leaves when it is stopped.
 func (rt *Runtime) live(l *listening) {
+	if l.Disabled {
+		l.feed.Logger.Info("the listener is disabled, so it does not connect")
+	}
 	for _, awaited := range l.awaits {
 		select {
 		case <-awaited:

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -145,8 +144,7 @@ func TestDisabledFolderOpensNoConnection(t *testing.T) {
 	off := []string{"-X", "enabled=false", "-X", "security.protocol=SASL_SSL", "-X", "ssl.keystore.location=missing.p12"}
 	runHark(t, append([]string{"check", dir}, off...)...).expect(exitDone, "nothing is enabled")
 	run := startHark(t, Process{}, append([]string{"run", dir}, off...)...)
-	run.reloads <- syscall.SIGHUP // It is answered once all has started.
-	run.await("reloaded", 1)
+	run.await("the listener is disabled", 1)
 	run.stops <- os.Interrupt
 	run.expect(exitDone)
 

@@ -72,6 +72,8 @@ func scan(text string) ([]token, error) {
 			tokens = append(tokens, token{mark: text[0]})
 		case word[0] == '"' || word[0] == '\'':
 			tokens = append(tokens, token{text: escape.ReplaceAllStringFunc(word[1:len(word)-1], unescape)})
+		case strings.ContainsAny(word, "\u00a0“”‘’"):
+			return nil, errors.New("it holds a no-break space or a curly quote, as text from a web page does; type those again")
 		default:
 			tokens = append(tokens, token{text: word})
 		}

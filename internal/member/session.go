@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/hark/hark/status"
 )
@@ -23,6 +26,8 @@ type session struct {
 	ctx    context.Context
 	fail   context.CancelCauseFunc
 	tasks  sync.WaitGroup
+
+	answered atomic.Bool // a broker has answered a request for metadata
 
 	refresh signal // the metadata is out of date
 	changed signal // claims or their routes have changed
@@ -147,6 +152,7 @@ type hooks struct{ *session }
 
 var (
 	_ kgo.HookBrokerConnect    = hooks{}
+	_ kgo.HookBrokerRead       = hooks{}
 	_ kgo.HookGroupManageError = hooks{}
 )
 
@@ -159,6 +165,18 @@ func (h hooks) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, _ net
 		err = fmt.Errorf("connecting to the broker at %s: %w", net.JoinHostPort(broker.Host, fmt.Sprint(broker.Port)), err)
 	}
 	h.troubles.report(subject{aspect: connection}, err)
+}
+
+// OnBrokerRead reports a broker that lets the client connect and then hangs up, as
+// one does that wants a login. The client would retry that in silence.
+func (h hooks) OnBrokerRead(broker kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, err error) {
+	switch {
+	case key != kmsg.Metadata.Int16():
+	case err == nil:
+		h.answered.Store(true)
+	case errors.Is(err, io.EOF) && !h.answered.Load():
+		h.OnBrokerConnect(broker, 0, nil, err)
+	}
 }
 
 func (h hooks) OnGroupManageError(err error) { h.fail(fmt.Errorf("in group %q: %w", h.Group, err)) }

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -29,6 +30,8 @@ type Route struct {
 	options []kgo.Opt
 	// ownLimit keeps the user's limit on a batch's size, in place of each topic's.
 	ownLimit bool
+	// timeout bounds one send, unless it is zero.
+	timeout time.Duration
 }
 
 // Routes returns the route for ordinary sends, and one for those that decide
@@ -44,12 +47,12 @@ func Routes(properties config.Properties) (plain, durable *Route, err error) {
 		return nil, nil, err
 	}
 	strict := properties.With(insist)
-	durable = &Route{key: strict.Identity(), options: slices.Concat(connect, strict.ProducerOptions())}
+	durable = &Route{key: strict.Identity(), options: slices.Concat(connect, strict.ProducerOptions()), timeout: strict.DeliveryTimeout()}
 	acks, ownLimit := properties.Get("acks"), properties.Get("max.request.size") != ""
 	if (acks == "" || acks == "all") && properties.Get("enable.idempotence") != "false" && !ownLimit {
 		return durable, durable, nil
 	}
-	plain = &Route{key: "plain " + properties.Identity(), options: slices.Concat(connect, properties.ProducerOptions()), ownLimit: ownLimit}
+	plain = &Route{key: "plain " + properties.Identity(), options: slices.Concat(connect, properties.ProducerOptions()), ownLimit: ownLimit, timeout: durable.timeout}
 	return plain, durable, nil
 }
 
@@ -71,25 +74,31 @@ func (p *Pool) Send(ctx context.Context, route *Route, record *kgo.Record, creat
 		done(describe(topic, err))
 		return
 	}
+	delivery, release := ctx, func() {}
+	if route.timeout > 0 {
+		delivery, release = context.WithTimeout(ctx, route.timeout)
+	}
 	finish := func(_ *kgo.Record, err error) {
+		release()
 		if errors.Is(err, kerr.MessageTooLarge) {
 			c.doubtLimit(topic)
 		}
 		c.sends.Done()
 		done(describe(topic, err))
 	}
-	switch changed, err := c.learnLimit(ctx, topic, create); {
+	switch changed, err := c.learnLimit(delivery, topic, create); {
 	case err != nil:
 		finish(nil, err)
 	case changed:
 		// A client reads a topic's limit once, so only a new one can use the new limit.
+		release()
 		c.sends.Done()
 		if p.evict(route.key, c) {
 			go func() { _ = c.close(ctx) }() // its sends report their own failures
 		}
 		p.Send(ctx, route, record, create, done)
 	default:
-		c.Produce(ctx, record, finish)
+		c.Produce(delivery, record, finish)
 	}
 }
 
