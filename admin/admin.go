@@ -42,7 +42,8 @@ type Options struct {
 }
 
 // Platform starts and stops listeners whose handlers are scripts, and sends
-// records. A *platform.App is one.
+// records. A *platform.App is one. StartListening must refuse any handler that
+// is not one of the process's own scripts.
 type Platform interface {
 	StartListening(ctx context.Context, topic, handler string, timeout time.Duration, configurationJSON string) error
 	StopListening(ctx context.Context, topic, configurationJSON string) error

@@ -152,6 +152,9 @@ func TestSteering(t *testing.T) {
 	t.Parallel()
 	p := start(t, newBroker(t), nil, admin.Options{})
 	p.hold(hark.Message{Value: []byte("v")})
+	p.expect("GET /api/status?errors=1", "", 200, `"error":"no: v"`)
+	p.expect("GET /api/status?errors=0", "", 200, `"error":""`)
+	p.expect("GET /api/status?errors=-1", "", 400, "a count")
 	const target = `{"listener":"a/b"}`
 	p.expect("POST /api/pause", target, 200, "{}")
 	p.expect("GET /api/status", "", 200, `"state":"paused"`)

@@ -1,13 +1,14 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/hark/hark"
@@ -46,9 +47,35 @@ func (a *api) routes() http.Handler {
 	return mux
 }
 
-func (a *api) status(http.ResponseWriter, *http.Request) (any, error) {
+func (a *api) status(_ http.ResponseWriter, r *http.Request) (any, error) {
 	host, _ := os.Hostname() // only a caption
-	return control.Status{Runtime: a.rt.Status(), Host: host, Now: time.Now(), Dev: a.Produce != nil}, nil
+	s := control.Status{Runtime: a.rt.Status(), Host: host, Now: time.Now(), Dev: a.Produce != nil}
+	if text := r.FormValue("errors"); text != "" {
+		count, err := strconv.Atoi(text)
+		if err != nil || count < 0 {
+			return nil, refusal{http.StatusBadRequest, errors.New("errors takes a count")}
+		}
+		keepErrors(s.Listeners, count)
+	}
+	return s, nil
+}
+
+// keepErrors leaves an error and a stack only to the records that are held longest.
+// In an outage all of them come to megabytes, and the console asks every second.
+func keepErrors(listeners []status.Listener, count int) {
+	var all []*status.Held
+	for _, l := range listeners {
+		for _, p := range l.Partitions {
+			for i := range p.Held {
+				all = append(all, &p.Held[i])
+			}
+		}
+	}
+	// In milliseconds and stable, which is the order that the console arrives at.
+	slices.SortStableFunc(all, func(a, b *status.Held) int { return cmp.Compare(a.Since.UnixMilli(), b.Since.UnixMilli()) })
+	for _, h := range all[min(count, len(all)):] {
+		h.Error, h.Stack = "", ""
+	}
 }
 
 // listener returns the status of the latest listener of a name.
@@ -114,15 +141,19 @@ func withoutPlatform(http.ResponseWriter, *http.Request) (any, error) {
 }
 
 func (a *api) start(ctx context.Context, r control.Start) (any, error) {
-	// A URL would let the token's holder send a topic anywhere.
-	if strings.Contains(r.Handler, "://") {
-		return nil, refusal{http.StatusBadRequest, errors.New("the API starts only scripts of the app folder; put a handler that is a URL in hark.conf")}
-	}
 	return nil, a.Platform.StartListening(ctx, r.Topic, r.Handler, time.Duration(r.TimeoutMs)*time.Millisecond, string(r.Configuration))
 }
 
 func (a *api) stop(ctx context.Context, r control.Stop) (any, error) {
-	return nil, a.Platform.StopListening(ctx, r.Topic, string(r.Configuration))
+	before := a.rt.Status().Listeners
+	err := a.Platform.StopListening(ctx, r.Topic, string(r.Configuration))
+	after, stopped := a.rt.Status().Listeners, control.Stopped{Listeners: []string{}}
+	for _, l := range before {
+		if slices.Contains(l.Topics, r.Topic) && !slices.ContainsFunc(after, func(other status.Listener) bool { return other.Name == l.Name }) {
+			stopped.Listeners = append(stopped.Listeners, l.Name)
+		}
+	}
+	return stopped, err
 }
 
 func (a *api) send(ctx context.Context, r control.Send) (any, error) {

@@ -41,7 +41,7 @@ var consoleFiles embed.FS
 //
 // Every route of the API needs the token. The console's files hold no data.
 func Control(rt *hark.Runtime, o Options) http.Handler {
-	o.Token, o.Logger = cmp.Or(o.Token, environmentToken()), cmp.Or(o.Logger, slog.Default())
+	o.Token, o.Logger = cmp.Or(o.Token, control.EnvironmentToken(os.Getenv)), cmp.Or(o.Logger, slog.Default())
 	api := (&api{Options: o, rt: rt}).routes()
 	pages, _ := fs.Sub(consoleFiles, "console") // fails only on a malformed name
 	console := http.NewServeMux()
@@ -63,9 +63,6 @@ func Control(rt *hark.Runtime, o Options) http.Handler {
 		}
 	})
 }
-
-// environmentToken drops the line ending that a secret made from a file often has.
-func environmentToken() string { return strings.TrimSpace(os.Getenv(control.TokenVariable)) }
 
 // bears compares hashes, so that the time taken tells nothing, not even the length.
 func bears(r *http.Request, token string) bool {

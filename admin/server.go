@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"time"
 
 	"github.com/hark/hark"
@@ -68,7 +69,7 @@ func Listen(address string, rt *hark.Runtime, o Options) (*Server, error) {
 // a TCP address. It saves a generated one where only this user's hark commands
 // can read it, until forget is called. If it cannot, the token still works.
 func Token(at net.Addr) (token string, forget func(), err error) {
-	if token = environmentToken(); token != "" {
+	if token = control.EnvironmentToken(os.Getenv); token != "" {
 		return token, func() {}, nil
 	}
 	token = rand.Text()

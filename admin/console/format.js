@@ -4,6 +4,9 @@ const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignific
 /** @param {number} n negative when it is not known */
 export const count = (n) => (n < 0 ? "–" : whole.format(n));
 
+/** @param {number} n negative when it is not known */
+export const offset = (n) => (n < 0 ? "–" : String(n));
+
 /** @param {number} n */
 export const brief = (n) => short.format(n);
 

@@ -9,6 +9,10 @@ import { nameOf } from "./partitions.js";
 // An outage can hold thousands, which would push the listeners off the page.
 const firstShown = 3;
 const moreShown = 20;
+let limit = firstShown;
+
+/** How many held records the page needs the error and the stack of. */
+export const heldShown = () => limit;
 
 /**
  * @param {string} name
@@ -97,7 +101,7 @@ function heldView(item) {
     update(latest, now) {
       write(find(element, ".facts"), factsOf(latest, now));
       write(find(element, ".error"), latest.error);
-      write(find(element, ".stack"), latest.stack ?? "");
+      write(find(element, ".stack"), latest.stack?.replace(/^ +at /gm, "at ") ?? "");
       find(element, ".trace").hidden = !latest.stack;
     },
   };
@@ -114,7 +118,6 @@ export const heldCount = (listeners) => sum(listeners.flatMap((l) => l.partition
 export function heldRecords(section) {
   const show = list(find(section, "#held-list"), (item) => `${item.listener.name} ${item.record}`, heldView);
   const rest = find(section, "#held-rest");
-  let limit = firstShown;
   find(rest, "button").addEventListener("click", () => {
     limit += moreShown;
     dispatchEvent(new Event("acted"));

@@ -11,7 +11,7 @@ const tones = { running: "good", paused: "warn", joining: "warn", stopping: "war
 
 /** @param {Listener} l */
 function factsOf(l) {
-  const facts = [l.pattern ? `pattern ${l.pattern}` : l.topics?.join(", "), `group ${l.group}`, plural(l.partitions.length, "partition")];
+  const facts = [l.pattern ? `pattern ${l.pattern}` : `reads ${l.topics?.join(", ")}`, `group ${l.group}`, plural(l.partitions.length, "partition")];
   if (l.deadLetter) facts.push(`dead letters to ${l.deadLetter}`);
   return facts.join(" · ");
 }

@@ -3,7 +3,7 @@
 import { act, call, hasToken, messageOf, setToken, takeTokenFromLink, Unauthorized } from "./api.js";
 import { find, list, make, setTone, write, writeOrHide } from "./dom.js";
 import { bytes, plural } from "./format.js";
-import { heldCount, heldRecords } from "./held.js";
+import { heldCount, heldRecords, heldShown } from "./held.js";
 import { listenerView } from "./listener.js";
 
 /** @import { Status } from "./types.js" */
@@ -27,7 +27,7 @@ function verdictOf({ listeners, ready }) {
   if (held) return [`${plural(held, "record")} held`, "bad"];
   if (waiting) return [`${plural(waiting, "listener")} waiting`, "warn"];
   if (paused) return [`${plural(paused, "listener")} paused`, "warn"];
-  return ready ? ["Nothing is stuck", "good"] : ["Not ready", "warn"];
+  return ready ? ["No record held", "good"] : ["Not ready", "warn"];
 }
 
 /**
@@ -75,7 +75,7 @@ async function refresh() {
   clearTimeout(timer);
   const mine = ++latest;
   /** @type {Status | Error} */
-  const answer = await call("status").catch((error) => error);
+  const answer = await call(`status?errors=${heldShown()}`).catch((error) => error);
   if (mine !== latest) return;
   const offline = answer instanceof Error && !(answer instanceof Unauthorized);
   writeOrHide(part("#offline"), offline ? `The process does not answer (${messageOf(answer)}). What is shown is out of date.` : "");

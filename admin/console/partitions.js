@@ -1,5 +1,5 @@
 import { find, fromTemplate, list, make, setTone, write } from "./dom.js";
-import { bytes, count, duration, plural } from "./format.js";
+import { bytes, count, duration, offset, plural } from "./format.js";
 
 /** @import { Listener, Partition, View } from "./types.js" */
 /** @typedef {Partition & {share: string, paused: boolean}} Row */
@@ -36,7 +36,7 @@ function rowView() {
     update(p, now) {
       const [state, tone] = stateOf(p);
       const oldest = p.oldest ? duration(now - Date.parse(p.oldest)) : "–";
-      const texts = [nameOf(p), count(p.position), count(p.end), count(p.lag), null, oldest, bytes(p.bufferedBytes), state];
+      const texts = [nameOf(p), offset(p.position), offset(p.end), count(p.lag), null, oldest, bytes(p.bufferedBytes), state];
       [...element.children].forEach((cell, i) => {
         const text = texts[i];
         if (typeof text === "string") write(cell, text);

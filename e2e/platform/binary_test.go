@@ -73,7 +73,7 @@ func TestHangUpReloadsWithNoRebalanceLossOrRepeat(t *testing.T) {
 	}
 	save(t, dir, "hark.conf", fmt.Sprintf("listeners.a { topic = %q, group = %q, handler = h }", topic, group))
 	version(0)
-	p := startHark(t, nil, "run", dir, "-b", c.Addr)
+	p := startHark(t, nil, "run", dir, "--http", "off", "-b", c.Addr)
 
 	var before map[string][]string
 	for round := range rounds {
@@ -125,7 +125,7 @@ func TestCheckoutExample(t *testing.T) {
 	must(t, errors.Join(broker.CreateTopic("payments", 1), broker.CreateTopic("checkouts-dlq", 1), broker.Produce(ctx,
 		hark.Message{Topic: "checkouts", Value: []byte(`{"id": "bad", "cents": -1, "currency": "EUR"}`)},
 		hark.Message{Topic: "checkouts", Value: []byte(`{"id": "good", "cents": 1, "currency": "EUR"}`)})))
-	p := startHark(t, append(env, "BROKERS="+broker.Addr()), "run", dir)
+	p := startHark(t, append(env, "BROKERS="+broker.Addr()), "run", dir, "--http", "off")
 	must(t, broker.WaitFinished(ctx, "checkout", "checkouts"))
 	p.terminate()
 	letters, err := broker.DeadLetters(ctx, "checkouts-dlq")

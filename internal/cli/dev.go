@@ -20,6 +20,7 @@ import (
 
 func devCommand(in *invocation) *cobra.Command {
 	var c connection
+	var web site
 	command := &cobra.Command{
 		Use:   "dev [DIR]",
 		Short: "Run an app folder on an embedded broker, and reload it on save",
@@ -34,15 +35,23 @@ func devCommand(in *invocation) *cobra.Command {
 			if c.Brokers != "" {
 				return badUsage(errors.New("dev has a broker of its own; use hark run to connect to another"))
 			}
-			d, err := openDev(in, &c, args)
+			options := appOptions(in)
+			flush, err := startTracing(command.Context(), in, &options)
+			if err != nil {
+				return err
+			}
+			defer flush()
+			d, err := openDev(in, &c, args, options)
 			defer d.close()
 			if err != nil {
 				return err
 			}
-			return serve(command.Context(), in, d.app, d.run)
+			web.produce = d.produceTyped
+			return serve(command.Context(), in, d.app, &web, d.run)
 		},
 	}
 	c.register(command)
+	web.register(command)
 	return command
 }
 
@@ -57,7 +66,7 @@ type dev struct {
 }
 
 // openDev returns a dev that must be closed, after an error too.
-func openDev(in *invocation, c *connection, args []string) (d *dev, err error) {
+func openDev(in *invocation, c *connection, args []string, options platform.Options) (d *dev, err error) {
 	d = &dev{in: in}
 	if d.sandbox, err = openSandbox(folderArg(args)); err != nil {
 		return d, err
@@ -86,7 +95,6 @@ func openDev(in *invocation, c *connection, args []string) (d *dev, err error) {
 		d.ensureTopics(file.Topic)
 	}
 
-	options := appOptions(in)
 	options.OnListen = func(l platform.ListenerConfig) { d.ensureTopics(append([]string{l.DeadLetter}, l.Topics...)...) }
 	options.OnSend = func(_ context.Context, m hark.Message) bool {
 		d.ensureTopics(m.Topic)
@@ -183,6 +191,26 @@ func (d *dev) produce(ctx context.Context, samples ...sample.Sample) error {
 		messages[i] = hark.Message{Topic: s.Topic, Key: s.Key, Value: s.Value, Headers: s.Headers, Timestamp: s.Timestamp}
 	}
 	return d.broker.Produce(ctx, messages...)
+}
+
+// produceTyped sends what was typed in the console's form. An empty key is none.
+func (d *dev) produceTyped(ctx context.Context, topic, key, value string) error {
+	formats, err := d.sandbox.formats(topic, d.app.Listeners())
+	if err != nil {
+		return err
+	}
+	record, err := sample.File{Topic: topic}.Encode(ctx, formats, []byte(value))
+	if err != nil {
+		return err
+	}
+	if key != "" {
+		if record.Key = []byte(key); formats.Key != nil {
+			if record.Key, err = formats.Key.Encode(ctx, record.KeyPayload()); err != nil {
+				return fmt.Errorf("the key: %w", err)
+			}
+		}
+	}
+	return d.produce(ctx, sample.Sample{Record: record})
 }
 
 // reportWhenFinished says nothing while a sample is held: the listener's own log does.

@@ -50,6 +50,14 @@ var commands = []func(*invocation) *cobra.Command{
 	produceCommand,
 	offsetsCommand,
 	rpipeCommand,
+	statusCommand,
+	startCommand,
+	stopCommand,
+	pauseCommand,
+	resumeCommand,
+	retryCommand,
+	skipCommand,
+	replayCommand,
 	versionCommand,
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -49,6 +50,10 @@ func startHark(t *testing.T, p Process, args ...string) *testProcess {
 	p.Reloads = func() <-chan os.Signal { return h.reloads }
 	if p.Stdin == nil {
 		p.Stdin = strings.NewReader("")
+	}
+	// The default port may be anyone's.
+	if len(args) > 0 && (args[0] == "run" || args[0] == "dev") && !slices.Contains(args, "--http") {
+		args = append(slices.Clip(args), "--http", "off")
 	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
 	go func() {

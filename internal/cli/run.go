@@ -14,6 +14,7 @@ import (
 
 func runCommand(in *invocation) *cobra.Command {
 	var c connection
+	var web site
 	command := &cobra.Command{
 		Use:   "run [DIR]",
 		Short: "Run an app folder's listeners",
@@ -26,10 +27,17 @@ func runCommand(in *invocation) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return serve(command.Context(), in, platform.New(folder, appOptions(in)))
+			options := appOptions(in)
+			flush, err := startTracing(command.Context(), in, &options)
+			if err != nil {
+				return err
+			}
+			defer flush()
+			return serve(command.Context(), in, platform.New(folder, options), &web)
 		},
 	}
 	c.register(command)
+	web.register(command)
 	return command
 }
 
@@ -39,13 +47,18 @@ func appOptions(in *invocation) platform.Options {
 
 // serve runs an app until ctx ends, and then drains it. The tasks run beside it
 // from the moment it has started. One that fails ends the command.
-func serve(ctx context.Context, in *invocation, app *platform.App, tasks ...func(context.Context) error) error {
+func serve(ctx context.Context, in *invocation, app *platform.App, web *site, tasks ...func(context.Context) error) error {
 	var reloads <-chan os.Signal
 	if in.Reloads != nil {
 		reloads = in.Reloads()
 	}
-	err := startApp(ctx, app)
-	if err == nil {
+	closeSite, err := web.open(in, app)
+	if err != nil {
+		return errors.Join(err, app.Shutdown(in.hurry))
+	}
+	defer closeSite() //nolint:errcheck // the process is ending
+	if err = startApp(ctx, app); err == nil {
+		web.started.Store(true)
 		if len(app.Listeners()) == 0 {
 			in.log.Warn("no listener is running; add one under listeners in " + platform.ConfigFile)
 		}

@@ -79,6 +79,11 @@ type Stop struct {
 	Configuration Configuration `json:"configuration,omitempty"`
 }
 
+// Stopped answers stop. Stopping what is not running is no error, and names none.
+type Stopped struct {
+	Listeners []string `json:"listeners"`
+}
+
 // Send is the request of send. A null value is a tombstone.
 type Send struct {
 	Topic         string        `json:"topic"`
