@@ -25,7 +25,7 @@ const (
 	defaultBatchWait       = 10 * time.Millisecond
 )
 
-var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
 // resolve returns the listener with its defaults, and with Kafka holding all its
 // properties. It reports a listener that cannot work.
@@ -69,7 +69,7 @@ func (l *Listener) checkTopics() error {
 
 func checkTopicNames(names []string) error {
 	for _, name := range names {
-		if !topicName.MatchString(name) {
+		if len(name) > 249 || !topicName.MatchString(name) {
 			return fmt.Errorf("%q is not a topic name, which has 1 to 249 letters, digits, dots, dashes and underscores", name)
 		}
 	}

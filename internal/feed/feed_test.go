@@ -36,7 +36,7 @@ func settings(call func(ctx context.Context, t *Task) error) Settings {
 }
 
 func open(f *Feed, from ledger.Checkpoint) *Partition {
-	return f.Open(Origin{Topic: "t", From: from, OnRoom: func() {}, OnDue: func() {}})
+	return f.Open(Origin{Topic: "t", From: from, Owned: func(time.Time) bool { return true }, OnRoom: func() {}, OnDue: func() {}})
 }
 
 // fetch adds the log up to an offset. Offsets whose key is "" hold no record.

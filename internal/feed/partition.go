@@ -21,6 +21,9 @@ type Origin struct {
 	Committed int64
 	// Anchor holds all fetching back until a commit has been acknowledged.
 	Anchor bool
+	// Owned reports whether the partition is sure to be ours still. Once it is
+	// not, no run starts, and the partition is about to be closed.
+	Owned func(now time.Time) bool
 	// OnRoom says that the partition wants records again, and OnDue that it
 	// waits for a commit. They run under the feed's lock and must not block.
 	OnRoom, OnDue func()

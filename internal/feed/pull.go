@@ -63,7 +63,7 @@ func (p *Puller) Batch(n int, each func(*Partition, []*Task)) {
 }
 
 func (p *Puller) lend(n int, spare []*Task) *run {
-	r := p.take(n, spare, time.Time{})
+	r := p.take(n, spare, time.Now())
 	if r != nil {
 		r.cancel = func() {}
 		p.lent = append(p.lent, r)

@@ -30,7 +30,7 @@ func (f *Feed) take(n int, spare []*Task, now time.Time) *run {
 		p := f.turns[0]
 		f.turns[0] = nil
 		f.turns, p.hasTurn = f.turns[1:], false
-		if p.drained != nil || f.aside.blocks(p) || p.awaitsBatch(n, now) {
+		if p.drained != nil || !p.Owned(now) || f.aside.blocks(p) || p.awaitsBatch(n, now) {
 			continue
 		}
 		tasks := p.queue.Take(spare[:0], max(min(n, p.allowance()), 0), p.admit)

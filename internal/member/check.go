@@ -158,7 +158,7 @@ func (f *fetcher) begin(c *cursor, from ledger.Checkpoint, log bounds, timed int
 		c.partition = c.sub.Feed.Open(feed.Origin{
 			Topic: c.topic.name, Index: c.index, From: from, Committed: c.found,
 			Until: c.until, Shortened: placed && c.sub.shortened(from.Offset, log),
-			Anchor: anchor, OnRoom: c.onRoom, OnDue: f.due.send,
+			Anchor: anchor, Owned: f.lease.holds, OnRoom: c.onRoom, OnDue: f.due.send,
 		})
 		f.due.send()
 	}

@@ -26,6 +26,7 @@ type session struct {
 	ctx    context.Context
 	fail   context.CancelCauseFunc
 	tasks  sync.WaitGroup
+	lease  lease
 
 	answered atomic.Bool // a broker has answered a request for metadata
 
@@ -58,6 +59,8 @@ func (m *Member) runSession(ctx context.Context) error {
 	}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	defer s.fail(nil)
+	s.lease.session = s
+	defer s.lease.end()
 	// The client outlives the session's context, to leave the group after a failure.
 	clientCtx, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
@@ -99,7 +102,7 @@ func (s *session) options(ctx context.Context) []kgo.Opt {
 		kgo.WithContext(ctx),
 		// A broker that restarts behind a proxy accepts connections and then closes them.
 		kgo.AlwaysRetryEOF(),
-		kgo.WithHooks(hooks{s}, &s.stats),
+		kgo.WithHooks(hooks{s}, &s.stats, &s.lease),
 		kgo.WithPools(scratchPool{}),
 		kgo.MaxDecompressBatchBytes(s.maxBatchBytes()),
 	})

@@ -30,16 +30,15 @@ func (s *stats) OnBrokerE2E(_ kgo.BrokerMetadata, key int16, request kgo.BrokerE
 		return
 	}
 	s.update(func(m *status.Member) {
-		switch kmsg.Key(key) {
-		case kmsg.Fetch:
+		switch {
+		case key == kmsg.Fetch.Int16():
 			m.Fetches++
 			m.FetchTime += request.DurationE2E()
-		case kmsg.OffsetCommit:
+		case key == kmsg.OffsetCommit.Int16():
 			m.Commits++
 			m.CommitTime += request.DurationE2E()
-		case kmsg.Heartbeat, kmsg.ConsumerGroupHeartbeat, kmsg.SyncGroup:
+		case isHeartbeat(key):
 			m.LastHeartbeat = time.Now()
-		default:
 		}
 	})
 }
