@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/agext/levenshtein"
 )
@@ -177,17 +178,21 @@ func (p Properties) Warnings() []string {
 
 const mask = "********"
 
-var (
-	plainName  = regexp.MustCompile(`^[\pL\d_-]+(\.[\pL\d_-]+)+$`)
-	plainWord  = regexp.MustCompile(`^[\pL_-]{1,40}$`)
-	plainValue = regexp.MustCompile(`^[\pL\d_.:,/\[\] -]{0,120}$`)
-	urlSecrets = regexp.MustCompile(`//[^/]*@|\?.*`)
-)
+var urlSecrets = regexp.MustCompile(`//[^/]*@|\?.*`)
+
+// harmless reports whether text is short, and holds only letters and the given others.
+func harmless(text string, longest int, others string) bool {
+	return len(text) <= longest && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !strings.ContainsRune(others, r)
+	})
+}
 
 // printableName hides an unknown name that does not look like one. A secret
 // that wraps onto a second line of a file is read as a name.
 func (s setting) printableName() string {
-	if byName[s.Name] != nil || plainName.MatchString(s.Name) || plainWord.MatchString(s.Name) && s.Value != "" {
+	dotted := strings.Contains(s.Name, ".") && harmless(s.Name, maxName, "0123456789._-")
+	word := s.Name != "" && s.Value != "" && harmless(s.Name, 40, "_-")
+	if byName[s.Name] != nil || dotted || word {
 		return s.Name
 	}
 	return "an unreadable name"
@@ -215,7 +220,7 @@ func (s setting) printable() Entry {
 // quoted names a bad value in an error, unless it may hold more than was meant
 // for it: a stray backslash joins the next line, password and all, to a value.
 func quoted(value string) string {
-	if plainValue.MatchString(value) {
+	if harmless(value, 120, "0123456789_.:,/[] -") {
 		return `"` + value + `"`
 	}
 	return "the value"

@@ -143,7 +143,7 @@ func TestDisabledFolderOpensNoConnection(t *testing.T) {
 
 	off := []string{"-X", "enabled=false", "-X", "security.protocol=SASL_SSL", "-X", "ssl.keystore.location=missing.p12"}
 	runHark(t, append([]string{"check", dir}, off...)...).expect(exitDone, "nothing is enabled")
-	run := startHark(t, Process{}, append([]string{"run", dir}, off...)...)
+	run := startHark(t, Process{}, append([]string{"run", dir, "--http", "off"}, off...)...)
 	run.await("the listener is disabled", 1)
 	run.stops <- os.Interrupt
 	run.expect(exitDone)
