@@ -61,8 +61,7 @@ func (p Properties) checkZooKeeper() error {
 	if !p.ZooKeeper().FindsBrokers {
 		return nil
 	}
-	return p.errorf("zookeeper.connect", "finds brokers only for the hark command, from its flags or "+
-		"the top-level kafka block, and for the R package; set bootstrap.servers here")
+	return p.errorf("zookeeper.connect", "finds brokers only in the hark command's flags, in hark.conf and in R; set bootstrap.servers here")
 }
 
 func cutChroot(connect string) (servers, chroot string) {

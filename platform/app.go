@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/hark/hark"
+	"github.com/hark/hark/config"
 	"github.com/hark/hark/internal/format"
 	"github.com/hark/hark/script"
 )
@@ -32,6 +33,9 @@ type Options struct {
 	// Transport carries the requests of scripts and HTTP handlers. The default is [script.NewTransport].
 	Transport http.RoundTripper
 
+	// BeforeListen, if set, gets each listener with all of its client properties,
+	// before its handler is opened. An error keeps the listener from starting.
+	BeforeListen func(context.Context, config.Properties, ListenerConfig) error
 	// OnListen, if set, is called before each listener starts. It must not call the app.
 	OnListen func(ListenerConfig)
 	// OnSend, if set, is called before each send, on the sender's goroutine. If it

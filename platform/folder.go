@@ -49,6 +49,19 @@ type LoadOptions struct {
 	// Sandbox, unless it is empty, replaces every address and credential,
 	// including those that scripts give.
 	Sandbox config.Properties
+	// FindBrokers returns bootstrap.servers for properties that name only ZooKeeper.
+	// Without it, those are refused.
+	FindBrokers func(config.Properties) (config.Properties, error)
+}
+
+// withBrokers adds to own the brokers that only ZooKeeper knows, if it has such on top of base.
+func (o LoadOptions) withBrokers(base, own config.Properties) (config.Properties, error) {
+	all := base.With(own)
+	if o.FindBrokers == nil || !all.ZooKeeper().FindsBrokers || !all.Enabled() {
+		return own, nil
+	}
+	found, err := o.FindBrokers(all)
+	return own.With(found), err
 }
 
 // confine applies the sandbox.
@@ -104,8 +117,8 @@ func (f *Folder) readConfig(optional bool) (err error) {
 	if err != nil {
 		return err
 	}
-	f.Config.Kafka = f.options.confine(f.Config.Kafka.With(f.options.Flags))
-	return nil
+	f.Config.Kafka, err = f.options.withBrokers(config.Properties{}, f.options.confine(f.Config.Kafka.With(f.options.Flags)))
+	return err
 }
 
 // checkTopLevel allows a key of the user's own only where a substitution reads it.
@@ -140,7 +153,9 @@ func (f *Folder) readListener(name string, block config.Value) (ListenerConfig, 
 	if err != nil {
 		return l, err
 	}
-	l.Kafka = f.options.confine(overrides.With(f.options.Flags))
+	if l.Kafka, err = f.options.withBrokers(f.Config.Kafka, f.options.confine(overrides.With(f.options.Flags))); err != nil {
+		return l, err
+	}
 	if err := l.set(keys); err != nil {
 		return l, err
 	}

@@ -30,6 +30,11 @@ func (a *App) open(ctx context.Context, l ListenerConfig) (opened, error) {
 	if l.Disabled {
 		return opened{handler: neverCalled}, nil
 	}
+	if prepare := a.options.BeforeListen; prepare != nil {
+		if err := prepare(ctx, a.folder.Config.Kafka.With(l.Kafka), l); err != nil {
+			return opened{}, err
+		}
+	}
 	records, err := a.formats.of(a.folder, &l)
 	if err != nil {
 		return opened{}, err

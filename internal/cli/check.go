@@ -33,6 +33,9 @@ func checkCommand(in *invocation) *cobra.Command {
 			if timeout <= 0 {
 				return badUsage(errors.New("--timeout must be above zero"))
 			}
+			if c.findBrokers = brokerFinder(command.Context()); offline {
+				c.findBrokers = unknownBrokers
+			}
 			folder, err := c.folder(in, args, config.Properties{})
 			if err != nil {
 				return err

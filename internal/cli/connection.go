@@ -13,6 +13,8 @@ import (
 type connection struct {
 	config.Flags
 	app string
+	// findBrokers is set by the commands that run a folder against its own cluster.
+	findBrokers func(config.Properties) (config.Properties, error)
 }
 
 // register adds -b, -X and -F.
@@ -60,8 +62,10 @@ func (c *connection) folder(in *invocation, args []string, sandbox config.Proper
 	if err != nil {
 		return nil, badUsage(err)
 	}
-	folder, err := platform.Load(folderArg(args), platform.LoadOptions{LookupEnv: in.lookupEnv, Flags: flags, Sandbox: sandbox})
-	return folder, badUsage(err)
+	folder, err := platform.Load(folderArg(args), platform.LoadOptions{
+		LookupEnv: in.lookupEnv, Flags: flags, Sandbox: sandbox, FindBrokers: c.findBrokers,
+	})
+	return folder, badConfig(err)
 }
 
 func folderArg(args []string) string {

@@ -67,9 +67,11 @@ func produce(ctx context.Context, in *invocation, cfg *config.Config, sender *li
 	if p := sender.Partition; p != nil && (*p < 0 || *p >= sender.Partitions) {
 		return fmt.Errorf("topic %q has no partition %d; it has 0 to %d", sender.Topic, *p, sender.Partitions-1)
 	}
-	if cfg.Kafka, err = bulkProperties(cfg.Kafka, sender.Whole); err != nil {
+	bulk, err := config.NewProperties(map[string]string{"linger.ms": "5", "buffer.memory": fmt.Sprint(64 << 20)})
+	if err != nil {
 		return err
 	}
+	cfg.Kafka = bulk.With(cfg.Kafka)
 	runtime := hark.NewRuntime(cfg, hark.Options{Logger: in.log})
 	defer func() { _ = runtime.Shutdown(in.hurry) }() // each send has reported its own outcome
 	producer, err := runtime.Producer(config.Properties{})
@@ -86,15 +88,4 @@ func produce(ctx context.Context, in *invocation, cfg *config.Config, sender *li
 		return fmt.Errorf("bad lines were passed over: %d (records sent: %d)", passed, sender.Sent.Load())
 	}
 	return nil
-}
-
-// bulkProperties suits a producer to a stream of records that nothing waits for.
-func bulkProperties(given config.Properties, ownTimestamps bool) (config.Properties, error) {
-	defaults, err := config.NewProperties(map[string]string{"linger.ms": "5", "buffer.memory": fmt.Sprint(64 << 20)})
-	if err != nil || !ownTimestamps {
-		return defaults.With(given), err
-	}
-	// The client counts this time from a record's timestamp, so an old record would fail at once.
-	unlimited, err := config.NewProperties(map[string]string{"delivery.timeout.ms": "0"})
-	return defaults.With(given).With(unlimited), err
 }

@@ -23,11 +23,13 @@ func runCommand(in *invocation) *cobra.Command {
 		Example: "  hark run orders -b localhost:9092\n  hark run orders -F client.properties",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			c.findBrokers = brokerFinder(command.Context())
 			folder, err := c.folder(in, args, config.Properties{})
 			if err != nil {
 				return err
 			}
 			options := appOptions(in)
+			options.BeforeListen = carryOffsetsOver(in)
 			flush, err := startTracing(command.Context(), in, &options)
 			if err != nil {
 				return err
@@ -85,7 +87,7 @@ func serve(ctx context.Context, in *invocation, app *platform.App, web *site, ta
 func startApp(ctx context.Context, app *platform.App) error {
 	err := app.Start(ctx)
 	if _, ok := errors.AsType[platform.ConfigError](err); ok {
-		return badUsage(err)
+		return badConfig(err)
 	}
 	return err
 }

@@ -66,11 +66,9 @@ func (g *Group) Positions(ctx context.Context, topics ...string) ([]Position, er
 	if err != nil {
 		return nil, err
 	}
-	var old kadm.Offsets
-	if ensemble := g.properties.ZooKeeper(); len(ensemble.Servers) > 0 {
-		if old, err = zookeeper.Offsets(ctx, ensemble, g.name, topics...); err != nil {
-			return nil, err
-		}
+	old, err := g.old(ctx)
+	if err != nil && !errors.Is(err, zookeeper.ErrOtherCluster) {
+		return nil, err
 	}
 	members, err := g.members(ctx)
 	if err != nil {
@@ -133,7 +131,19 @@ func (g *Group) logs(ctx context.Context, topics []string, named bool) (position
 }
 
 func (g *Group) commits(ctx context.Context) (commits kadm.Offsets, _ error) {
-	fetched, err := g.admin.FetchOffsets(ctx, g.name)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var fetched kadm.OffsetResponses
+	var err error
+	// A cluster whose groups all lived in ZooKeeper has no coordinator until it is first asked.
+	if away := broker.Retry(ctx, func() error {
+		if fetched, err = g.admin.FetchOffsets(ctx, g.name); kerr.IsRetriable(err) || ctx.Err() != nil {
+			return err
+		}
+		return nil
+	}); away != nil {
+		err = away
+	}
 	fetched.Each(func(commit kadm.OffsetResponse) {
 		if commit.Err == nil && commit.At >= 0 {
 			commits.Add(commit.Offset)

@@ -16,30 +16,27 @@ import (
 	"github.com/hark/hark/internal/broker"
 )
 
-// Resolve returns the properties with bootstrap.servers set to the brokers that
-// ZooKeeper lists, if they are to be found there.
+// Resolve returns the properties with [Brokers] on top, if they are to be found in ZooKeeper.
 func Resolve(ctx context.Context, properties config.Properties) (config.Properties, error) {
-	ensemble := properties.ZooKeeper()
-	if !ensemble.FindsBrokers || !properties.Enabled() {
+	if !properties.ZooKeeper().FindsBrokers || !properties.Enabled() {
 		return properties, nil
 	}
+	found, err := Brokers(ctx, properties)
+	return properties.With(found), err
+}
+
+// Brokers returns bootstrap.servers alone, set to the brokers that ZooKeeper lists.
+func Brokers(ctx context.Context, properties config.Properties) (found config.Properties, _ error) {
 	protocol := cmp.Or(properties.Get("security.protocol"), "PLAINTEXT")
-	listeners, err := visit(ctx, ensemble, func(t tree) ([][]string, error) { return listenersOf(t, protocol) })
-	if err != nil {
-		return properties, err
-	}
-	var resolved config.Properties
+	listeners, err := visit(ctx, properties.ZooKeeper(), func(t tree) ([][]string, error) { return listenersOf(t, protocol) })
 	for i, addresses := range listeners {
-		found, err := config.FromEntries(config.Entry{Name: "bootstrap.servers", Value: strings.Join(addresses, ","), Origin: "ZooKeeper"})
-		if err != nil {
-			return properties, err
-		}
+		found, err = config.FromEntries(config.Entry{Name: "bootstrap.servers", Value: strings.Join(addresses, ","), Origin: "ZooKeeper"})
 		// Of two listeners with one protocol, one is often for the brokers' own network.
-		if resolved = properties.With(found); i == len(listeners)-1 || broker.Reach(ctx, resolved) == nil {
+		if i == len(listeners)-1 || err == nil && broker.Reach(ctx, properties.With(found)) == nil {
 			break
 		}
 	}
-	return resolved, nil
+	return found, err
 }
 
 // registration is what a broker writes to /brokers/ids/N.

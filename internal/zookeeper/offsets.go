@@ -2,6 +2,8 @@ package zookeeper
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -11,18 +13,35 @@ import (
 	"github.com/hark/hark/config"
 )
 
-// Offsets returns the next offsets that an old group keeps for some topics or,
-// given none, for all of its topics.
-func Offsets(ctx context.Context, ensemble config.ZooKeeper, group string, topics ...string) (kadm.Offsets, error) {
-	return visit(ctx, ensemble, func(t tree) (kadm.Offsets, error) { return offsetsOf(t, group, topics) })
+// ErrOtherCluster says that an ensemble is not that of the brokers in use. Its
+// offsets are about other logs, and starting at them could skip records.
+var ErrOtherCluster = errors.New("it belongs to another cluster than the brokers do")
+
+// Offsets returns the next offsets that an old group keeps, in the cluster with that id.
+func Offsets(ctx context.Context, ensemble config.ZooKeeper, clusterID, group string) (kadm.Offsets, error) {
+	return visit(ctx, ensemble, func(t tree) (kadm.Offsets, error) { return offsetsOf(t, clusterID, group) })
 }
 
-func offsetsOf(t tree, group string, topics []string) (offsets kadm.Offsets, err error) {
+func checkCluster(t tree, clusterID string) error {
+	data, err := t.data("/cluster/id")
+	if err != nil || len(data) == 0 { // Kafka before 0.10.1 has no id
+		return err
+	}
+	var cluster struct{ ID string }
+	if json.Unmarshal(data, &cluster) != nil || cluster.ID != clusterID {
+		return ErrOtherCluster
+	}
+	return nil
+}
+
+func offsetsOf(t tree, clusterID, group string) (offsets kadm.Offsets, _ error) {
+	if err := checkCluster(t, clusterID); err != nil {
+		return nil, err
+	}
 	root := "/consumers/" + group + "/offsets"
-	if len(topics) == 0 {
-		if topics, err = t.children(root); err != nil {
-			return nil, err
-		}
+	topics, err := t.children(root)
+	if err != nil {
+		return nil, err
 	}
 	for _, topic := range topics {
 		partitions, err := t.children(root + "/" + topic)

@@ -1,6 +1,7 @@
 package zookeeper
 
 import (
+	"errors"
 	"net"
 	"reflect"
 	"slices"
@@ -57,12 +58,16 @@ func TestListeners(t *testing.T) {
 
 func TestOldOffsets(t *testing.T) {
 	const root = "/consumers/g/offsets"
-	old := nodes{root + "/a/0": "7\n", root + "/a/1": "-1", root + "/a/2": "", root + "/b/0": "0", root + "/c/0": "seven"}
-	offsets, err := offsetsOf(old, "g", []string{"a", "b", "unread"})
+	old := nodes{root + "/a/0": "7\n", root + "/a/1": "-1", root + "/a/2": "", root + "/b/0": "0", "/cluster/id": `{"version":"1","id":"ours"}`}
+	offsets, err := offsetsOf(old, "ours", "g")
 	if got := offsets.Sorted(); err != nil || len(got) != 2 || got[0].At != 7 || got[1].Topic != "b" || got[1].At != 0 {
 		t.Errorf("got %v, %v; want a/0 at 7 and b/0 at 0", got, err)
 	}
-	if _, err := offsetsOf(old, "g", nil); err == nil || !strings.Contains(err.Error(), root+"/c/0") {
+	if _, err := offsetsOf(old, "theirs", "g"); !errors.Is(err, ErrOtherCluster) {
+		t.Errorf("another cluster's brokers got %v", err)
+	}
+	old[root+"/c/0"] = "seven"
+	if _, err := offsetsOf(old, "ours", "g"); err == nil || !strings.Contains(err.Error(), root+"/c/0") {
 		t.Errorf("a damaged node gave %v", err)
 	}
 }
