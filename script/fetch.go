@@ -16,6 +16,8 @@ import (
 const (
 	// maxBody bounds a response's body, after decompression.
 	maxBody = 32 << 20
+	// maxFetches stops a loop that never awaits before it exhausts the process.
+	maxFetches = 4096
 	// maxRedirects is the limit of the Fetch standard.
 	maxRedirects = 20
 )
@@ -30,17 +32,22 @@ func NewTransport() *http.Transport {
 	return t
 }
 
-func (in *instance) fetch(a args) {
+func (in *instance) fetch(a args) (any, error) {
+	if len(in.fetches) == maxFetches {
+		return nil, fmt.Errorf("more than %d fetches are in flight; await some before starting more", maxFetches)
+	}
 	ctx, cancel := context.WithCancel(in.ctx)
-	end, transport := in.startOperation(a.Int(0), cancel), in.options.Transport
+	in.fetches[a.Int(0)] = cancel
+	end, transport := in.startOperation(a.Int(0)), in.options.Transport
 	go func() {
 		defer cancel()
 		end(exchange(ctx, transport, a.List(1)))
 	}()
+	return nil, nil
 }
 
 func (in *instance) abortFetch(a args) {
-	if cancel := in.operations[a.Int(0)]; cancel != nil {
+	if cancel := in.fetches[a.Int(0)]; cancel != nil {
 		cancel()
 	}
 }
@@ -119,6 +126,9 @@ func checkScheme(u *url.URL) error {
 
 func redirectPolicy(mode string) func(*http.Request, []*http.Request) error {
 	return func(next *http.Request, earlier []*http.Request) error {
+		if earlier[0].Referer() == "" {
+			next.Header.Del("Referer") // net/http would show the last URL's query to the next host
+		}
 		switch {
 		case mode == "manual":
 			return http.ErrUseLastResponse

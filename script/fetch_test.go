@@ -24,7 +24,7 @@ func serve(t *testing.T) (w *world, connections *atomic.Int32) {
 		body, _ := io.ReadAll(r.Body)
 		w.Header().Set("X-Reply", "yes")
 		w.WriteHeader(http.StatusTeapot)
-		fmt.Fprintf(w, "%s %s %s %s %s", r.Method, r.URL.RawQuery, r.Header.Get("Content-Type"), r.Header.Get("X-Token"), body)
+		fmt.Fprintf(w, "%s %s %s %s %s", r.Method, r.URL.RawQuery, r.Header.Get("Content-Type"), r.Header.Get("X-Token")+r.Referer(), body)
 	})
 	mux.Handle("/moved", http.RedirectHandler("/echo", http.StatusTemporaryRedirect))
 	mux.Handle("/loop", http.RedirectHandler("/loop", http.StatusFound))
@@ -114,10 +114,19 @@ func TestAFetchHasItsCallsContextAndCannotSwallowItsEnd(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	expectFailure(t, s.Handler(script.Input{}).Call(ctx, order("")), failure.Attempt, "waiting for a fetch or a send: context canceled")
+	expectFailure(t, s.Handler(script.Input{}).Call(ctx, order("")), failure.Attempt, "waiting for a fetch: context canceled")
 	if got := w.output(); got != "traced" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestFetchesInFlightAreBounded(t *testing.T) {
+	options := new(world).options()
+	options.Transport = transportFunc(func(*http.Request) (*http.Response, error) { return nil, io.EOF })
+	err := script.Run(t.Context(), mustCompile(t, files{"main.ts": `
+		const request = new Request("http://service.invalid/");
+		await Promise.all(Array.from({ length: 4097 }, () => fetch(request)));`}), options)
+	expectFailure(t, err, failure.Attempt, "more than 4096 fetches")
 }
 
 func TestDirigiblesHTTPClient(t *testing.T) {

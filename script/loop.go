@@ -13,9 +13,9 @@ import (
 // the call touches it; other goroutines hand their results to its inbox.
 type loop struct {
 	ctx context.Context //nolint:containedctx // the engine cannot pass one to a native function
-	// operations are the sends and fetches in flight, each with a way to cancel
-	// it, or nil.
-	operations map[int]context.CancelFunc
+	// operations counts the sends and fetches in flight.
+	operations int
+	fetches    map[int]context.CancelFunc
 	timers     timers
 	inbox      *inbox
 	// abandoned says that a call ended with work undone. A promise in a module's
@@ -25,9 +25,9 @@ type loop struct {
 
 func newLoop() loop {
 	return loop{
-		operations: map[int]context.CancelFunc{},
-		timers:     timers{byID: map[int]*timer{}},
-		inbox:      &inbox{arrived: make(chan struct{}, 1)},
+		fetches: map[int]context.CancelFunc{},
+		timers:  timers{byID: map[int]*timer{}},
+		inbox:   &inbox{arrived: make(chan struct{}, 1)},
 	}
 }
 
@@ -67,8 +67,8 @@ func (b *inbox) take() (e event, ok bool) {
 }
 
 // startOperation returns the function that ends it, for any goroutine to call once.
-func (l *loop) startOperation(id int, cancel context.CancelFunc) func(any, error) {
-	l.operations[id] = cancel
+func (l *loop) startOperation(id int) func(any, error) {
+	l.operations++
 	inbox := l.inbox
 	return func(value any, err error) { inbox.put(event{id, value, err}) }
 }
@@ -92,7 +92,7 @@ func (in *instance) finish(err error) error {
 		if in.vm.Halted() != nil {
 			break
 		}
-		if len(in.operations) == 0 {
+		if in.operations == 0 {
 			if err == nil && (in.timers.holding == 0 || !in.vm.Waiting()) {
 				// No sooner: the handler may have yet to await the promise.
 				err = in.vm.Unhandled()
@@ -116,12 +116,10 @@ func (in *instance) finish(err error) error {
 }
 
 func (in *instance) end() {
-	if len(in.operations) > 0 || in.timers.holding > 0 || in.vm.Waiting() {
+	if in.operations > 0 || in.timers.holding > 0 || in.vm.Waiting() {
 		in.abandoned = true
-		for _, cancel := range in.operations {
-			if cancel != nil {
-				cancel()
-			}
+		for _, cancel := range in.fetches {
+			cancel()
 		}
 	} else if len(in.timers.byID) > 0 {
 		in.timers = timers{byID: map[int]*timer{}}
@@ -132,10 +130,14 @@ func (in *instance) end() {
 }
 
 func (l *loop) awaited() string {
-	if len(l.operations) == 0 {
+	switch {
+	case len(l.fetches) > 0:
+		return "a fetch"
+	case l.operations > 0:
+		return "a send"
+	default:
 		return "a timer"
 	}
-	return "a fetch or a send"
 }
 
 // next waits for an event. It is not ok once the context has ended, so a script
@@ -147,7 +149,8 @@ func (l *loop) next() (event, bool) {
 			return event{}, false
 		}
 		if arrived {
-			delete(l.operations, e.id)
+			l.operations--
+			delete(l.fetches, e.id)
 			return e, true
 		}
 		var alarm <-chan time.Time

@@ -43,7 +43,7 @@ func (in *instance) natives() map[string]any {
 		"holdTimer":  effect(func(a args) { in.timers.hold(a.Int(0), a.Bool(1)) }),
 		"clearTimer": func(a args) (any, error) { return in.timers.clear(a.Int(0)), nil },
 		"send":       in.send,
-		"fetch":      effect(in.fetch),
+		"fetch":      in.fetch,
 		"abortFetch": effect(in.abortFetch),
 		"fetchNow":   in.blocking(func(a args) (any, error) { return exchange(in.ctx, in.options.Transport, a.List(0)) }),
 
@@ -141,7 +141,7 @@ func (in *instance) send(a args) (any, error) {
 	if timestamp := a.Int(7); timestamp >= 0 {
 		m.Timestamp = time.UnixMilli(int64(timestamp))
 	}
-	end := in.startOperation(id, nil)
+	end := in.startOperation(id)
 	in.options.Host.Enqueue(in.ctx, config, m, func(err error) { end(nil, err) })
 	return nil, nil
 }

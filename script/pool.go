@@ -155,10 +155,9 @@ func (p *pool) sweep() {
 	}
 }
 
-// close reports whether the pool was closed already. A call that still comes to
-// a closed pool gets an instance of its own.
-func (p *pool) close() (already bool) {
-	already = p.closed.Swap(true)
+// close frees the idle instances. A call that still comes gets one of its own.
+func (p *pool) close() {
+	p.closed.Store(true)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range slices.Clone(p.slots) {
@@ -166,5 +165,4 @@ func (p *pool) close() (already bool) {
 			p.free(s)
 		}
 	}
-	return already
 }

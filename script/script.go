@@ -96,6 +96,8 @@ type Script struct {
 	batch   bool
 	// current is the pool of the newest version.
 	current atomic.Pointer[pool]
+	// replacing keeps a Swap from reviving a script that is being closed.
+	replacing sync.Mutex
 }
 
 // loadTimeout bounds a handler's top level when there is no call whose timeout could.
@@ -142,13 +144,19 @@ func (s *Script) Swap(ctx context.Context, p *Program) error {
 		next.close()
 		return fmt.Errorf("%s: a change to or from onBatch needs a restart", p.file)
 	}
-	previous := s.current.Swap(next)
-	if previous.close() {
+	s.replacing.Lock()
+	defer s.replacing.Unlock()
+	if s.current.Load().closed.Load() {
 		next.close()
 		return errors.New("the script is closed")
 	}
+	s.current.Swap(next).close()
 	return nil
 }
 
 // Close frees idle engine instances now, and busy ones when their calls return.
-func (s *Script) Close() { s.current.Load().close() }
+func (s *Script) Close() {
+	s.replacing.Lock()
+	defer s.replacing.Unlock()
+	s.current.Load().close()
+}
