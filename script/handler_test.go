@@ -95,7 +95,7 @@ func TestHowACallFails(t *testing.T) {
 		{`setInterval(() => {}, 1); throw new Error("before clearInterval")`, failure.Attempt, "before clearInterval"},
 		{`await new Promise(() => {})`, failure.Attempt, "can never settle"},
 		{`const f = (): number => f() + 1; f()`, failure.Attempt, "stack overflow"},
-		{`const all = []; for (;;) try { all.push(new Uint8Array(40 << 20)) } catch {}`, failure.Attempt, "more than 256 MiB"},
+		{`try { new Uint8Array(1e9) } catch {}`, failure.Attempt, "more than 256 MiB"},
 		{`send("t", { key: "k" } as any)`, failure.Attempt, "send needs a value"},
 		{`send("t", { value: 1, header: {} } as any)`, failure.Attempt, `send does not know "header"`},
 		{`send("t", { value: 1.5 }, { value: "int" })`, failure.Attempt, "encoding a value for t: the format int takes a whole number"},

@@ -90,7 +90,7 @@ func TestSwap(t *testing.T) {
 
 func TestConcurrentCallsSwapsAndClose(t *testing.T) {
 	folder := files{"main.ts": `let busy = false;
-		export async function onRecord(r: any) { if (busy) throw "shared"; busy = true; await new Promise((r) => setTimeout(r)); busy = false; if (r.value != r.offset) throw "mixed" }`}
+		export async function onRecord(r: any) { if (busy) throw "shared"; busy = Boolean(new Date().toString()); await new Promise((r) => setTimeout(r)); busy = false; if (r.value != r.offset) throw "mixed" }`}
 	s, program := new(world).open(t, folder), mustCompile(t, folder)
 	h := s.Handler(script.Input{})
 	var calls sync.WaitGroup

@@ -61,6 +61,7 @@ func TestGlobals(t *testing.T) {
 			"5bdcc146bf60754e,true,false",
 		},
 
+		{`return [(1).toLocaleString(), attempt(() => new Date().toLocaleDateString("de", { timeZone: "UTC" }))].join()`, "1,TypeError"},
 		{`return [process.env.NODE_ENV, process.env.URL, process.env.MISSING].join()`, "staging,a=b,"},
 		{`console.log("%s has %d%% of %j", "é", "5", [1], "it's", ["it's", -0]); return "100%s"`, `é has 5% of [1] it's [ 'it\'s', -0 ]` + "\n100%s"},
 		{`const a = new (class Order { f() {} })(); a.a = a; a["b c"] = a.f; return a`, "Order { a: [Circular], 'b c': [Function: f] }"},

@@ -16,8 +16,12 @@ import (
 // undefined, having run none of the script's code, so the caller can fall back.
 type QuickJSON struct{}
 
-// maxQuickDepth also stops a cycle, for JSON.stringify to report.
-const maxQuickDepth = 64
+const (
+	// maxQuickDepth also stops a cycle, for JSON.stringify to report.
+	maxQuickDepth = 64
+	// maxQuickBytes leaves larger texts to the engine, whose memory is limited.
+	maxQuickBytes = 4 << 20
+)
 
 func (vm *VM) quickJSON(_ *libc.TLS, _ uintptr, _ value, argc int32, argv uintptr) value {
 	arrayPrototype := lib.XJS_GetClassProto(vm.tls, vm.realm, lib.EJS_CLASS_ARRAY)
@@ -66,6 +70,9 @@ type jsonWriter struct {
 }
 
 func (w *jsonWriter) value(v value, depth int) bool {
+	if len(w.out) > maxQuickBytes {
+		return false
+	}
 	switch v.Ftag {
 	case lib.EJS_TAG_NULL:
 		w.out = append(w.out, "null"...)

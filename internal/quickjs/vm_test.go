@@ -132,7 +132,8 @@ func TestQuickJSONAgreesWithTheEngine(t *testing.T) {
 		const plain = [deleted, { u: undefined, [Symbol()]: 1, a: [] }, Object.defineProperty({}, "hidden", { value: 1 }),
 			[-0, 1e21, 1.5e-7, 1e-10, 123456789012345680000, 0.1], "x".repeat(600) + "é\n".repeat(600), { "键": true }];
 		const others = [cycle, [, 1], Object.assign([1], { length: 2 }), [undefined], [NaN], [1n], [new Date()], new Map(), { f() {} }, "\ud800",
-			{ get a() { trap() } }, { toJSON: trap }, Object.create({ toJSON: trap }), new Proxy({}, { ownKeys: trap }), { b: 1, 1: 1 }, Object.freeze([1])];
+			{ get a() { trap() } }, { toJSON: trap }, Object.create({ toJSON: trap }), new Proxy({}, { ownKeys: trap }), { b: 1, 1: 1 }, Object.freeze([1]),
+			Array(1e5).fill("x".repeat(1e6))];
 		for (const v of plain) if (quick(v) !== JSON.stringify(v)) throw new Error(quick(v) + " is not " + JSON.stringify(v));
 		for (const v of others) if (quick(v) !== undefined) throw new Error("it wrote " + quick(v));
 		Array.prototype.toJSON = trap;
@@ -159,6 +160,16 @@ func TestRecordsBytesAndBigIntegers(t *testing.T) {
 	const want = "safe number -9007199254740991,unsafe bigint 9007199254740993,huge bigint 123456789012345678901234567890,raw object 0,255,__proto__ number 0.5"
 	if got.String(0) != want || !got.Bool(1) {
 		t.Errorf("got %s, %v", got.String(0), got.Bool(1))
+	}
+}
+
+func TestValuesAtTheLimits(t *testing.T) {
+	vm, f := load(t, `v => { globalThis.kept = v; if (v.n) v.n + 1n }`)
+	if err := turn(vm, f, strings.Repeat(`[{"a":`, 5000)+"1"+strings.Repeat("}]", 5000)); err != nil || vm.Halted() != nil {
+		t.Errorf("deep: %v, %v", err, vm.Halted())
+	}
+	if err := turn(vm, f, `{"n":`+strings.Repeat("9", 1e6)+"}"); err == nil || !strings.Contains(err.Error(), "too large") {
+		t.Errorf("a million digits: %v", err)
 	}
 }
 
@@ -196,13 +207,17 @@ func TestTheHeapDoesNotGrowWithTurns(t *testing.T) {
 
 func TestRunawayCodeHaltsTheVM(t *testing.T) {
 	for source, want := range map[string]string{
-		`for (;;) try { for (;;); } catch {}`:                        "still running",
-		`for (;;) (async () => { for (;;); })()`:                     "still running",
-		`const spin = () => Promise.resolve().then(spin); spin()`:    "still running",
-		`/(a+)+$/.test("a".repeat(60) + "b")`:                        "still running",
-		`const a = []; for (;;) try { a.push({ a: [1] }) } catch {}`: "16 MiB",
-		`try { new Uint8Array(1e9) } catch {}`:                       "16 MiB",
-		`host()`:                                                     "panic in a function",
+		`for (;;) try { for (;;); } catch {}`:                             "still running",
+		`for (;;) (async () => { for (;;); })()`:                          "still running",
+		`const spin = () => Promise.resolve().then(spin); spin()`:         "still running",
+		`/(a+)+$/.test("a".repeat(60) + "b")`:                             "still running",
+		`const a = []; for (;;) try { a.push({ a: [1] }) } catch {}`:      "16 MiB",
+		`try { new Uint8Array(1e9) } catch {}`:                            "16 MiB",
+		`Array(1e9).fill("x".repeat(100)).join()`:                         "16 MiB",
+		`for (let s = "x"; ; s += s) s.indexOf("y")`:                      "16 MiB",
+		`const m = new Map(); for (let i = 0; ; i++) m.set("key" + i, i)`: "16 MiB",
+		`JSON.parse("[" + "{},".repeat(1e6) + "1]")`:                      "16 MiB",
+		`host()`: "panic in a function",
 	} {
 		vm, f := load(t, "host => {"+source+"}")
 		ctx, cancel := context.WithCancel(t.Context())

@@ -71,6 +71,24 @@ JSON.stringify = (value: unknown, replacer?: Replacer | (string | number)[] | nu
   return stringify(value, seeingBigInts, space);
 };
 
+// The engine has no locales, and would ignore a language or a time zone.
+for (const [prototype, names] of [
+  [Date.prototype, ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]],
+  [Number.prototype, ["toLocaleString"]],
+] as const) {
+  for (const name of names) {
+    const plain = Reflect.get(prototype, name) as () => string;
+    Object.defineProperty(prototype, name, {
+      value(this: unknown, locales?: unknown, options?: unknown): string {
+        if (locales || options) throw new TypeError(`${name} has no locales or options here; use toISOString, toFixed or a package such as date-fns`);
+        return plain.call(this);
+      },
+      writable: true,
+      configurable: true,
+    });
+  }
+}
+
 function start(main: Main): Promise<void> {
   return main(load, (exports) => {
     // A CommonJS handler may reach its neighbours through `this`.
