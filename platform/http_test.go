@@ -14,6 +14,7 @@ import (
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/internal/failure"
+	"github.com/hark/hark/internal/testoutput"
 	"github.com/hark/hark/platform"
 )
 
@@ -77,7 +78,7 @@ func TestHTTPOutcomes(t *testing.T) {
 }
 
 func TestHTTPBatchIsolatesABadRecord(t *testing.T) {
-	var accepted output
+	var accepted testoutput.Buffer
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		type record struct{ Value int }
 		var records []record

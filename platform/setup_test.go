@@ -1,19 +1,18 @@
 package platform_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/harktest"
+	"github.com/hark/hark/internal/testoutput"
 	"github.com/hark/hark/platform"
 )
 
@@ -57,23 +56,6 @@ func wantError(t *testing.T, err error, texts ...string) {
 	}
 }
 
-type output struct {
-	mu  sync.Mutex
-	buf bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.buf.Write(p)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.buf.String()
-}
-
 // A rig is an app on an embedded broker.
 type rig struct {
 	*platform.App
@@ -81,7 +63,7 @@ type rig struct {
 	ctx         context.Context
 	dir         string
 	broker      *harktest.Broker
-	stdout, log output
+	stdout, log testoutput.Buffer
 }
 
 func startApp(t *testing.T, f files, topics ...string) *rig {

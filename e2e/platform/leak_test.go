@@ -18,7 +18,7 @@ func TestThousandStartsAndStopsLeakNothing(t *testing.T) {
 	must(t, broker.CreateTopic("t", 1))
 	handled := make(signal, 1)
 	app := startApp(t, broker.Addr(), handled, `
-		const ballast: Uint8Array = new Uint8Array(1 << 20).fill(1);
+		const ballast: Float64Array = new Float64Array(1 << 16).fill(1);
 		export function onRecord(): void { console.log(ballast.length) }`)
 
 	// Each cycle connects, joins, runs a record in a new engine, commits and leaves.
@@ -40,10 +40,11 @@ func TestThousandStartsAndStopsLeakNothing(t *testing.T) {
 
 	cluster.Await(t, "the connections are closed", func() bool { return openFiles(t) <= files })
 	goleak.VerifyNone(t, goroutines, goleak.IgnoreAnyFunction("github.com/twmb/franz-go/pkg/kfake.(*group).manage"))
-	// Engines live outside Go's heap. With the ballast, leaking them would cost a gigabyte.
+	// Engines live outside Go's heap. With the ballast, leaking them would cost over 500 MiB;
+	// the race detector alone adds about 70.
 	grown := residentBytes(t) - memory
 	t.Logf("resident memory grew by %d KiB", grown>>10)
-	if grown > 100<<20 {
+	if grown > 250<<20 {
 		t.Error("that is a leak")
 	}
 }

@@ -51,6 +51,7 @@ func devCommand(in *invocation) *cobra.Command {
 		},
 	}
 	c.register(command)
+	command.Flag("brokers").Hidden = true
 	web.register(command)
 	return command
 }

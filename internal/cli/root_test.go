@@ -1,39 +1,21 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
+
+	"github.com/hark/hark/internal/testoutput"
 )
-
-// output collects a stream that a running command writes to.
-type output struct {
-	mu  sync.Mutex
-	buf bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.buf.Write(p)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.buf.String()
-}
 
 // A testProcess is a command running in this process.
 type testProcess struct {
 	t              *testing.T
-	stdout, stderr output
+	stdout, stderr testoutput.Buffer
 	stops, reloads chan os.Signal
 	exited         chan struct{}
 	code           int
@@ -132,7 +114,7 @@ func TestCommandLine(t *testing.T) {
 
 func TestLogIsJSONUnlessAPersonReadsIt(t *testing.T) {
 	for forPeople, want := range map[bool]string{false: `"msg":"a\u001b[2J"`, true: `WRN a\x1b[2J`} {
-		var stderr output
+		var stderr testoutput.Buffer
 		log, err := new(logFlags).logger(&invocation{Process: Process{Stderr: &stderr}}, forPeople)
 		if err != nil {
 			t.Fatal(err)
