@@ -58,6 +58,7 @@ var commands = []func(*invocation) *cobra.Command{
 	retryCommand,
 	skipCommand,
 	replayCommand,
+	genCommand,
 	versionCommand,
 }
 

@@ -154,7 +154,7 @@ func (l *Layout) Branch(t *schema.Type) *Member {
 		},
 		func(m *Member) bool {
 			own := ownSchema(m.typ)
-			return !m.tagged && own != nil && t.Name != "" && own.Root.AnswersTo(t.Name)
+			return own != nil && t.Name != "" && own.Root.AnswersTo(t.Name)
 		},
 	} {
 		if i := slices.IndexFunc(l.Members, takes); i >= 0 {

@@ -107,8 +107,10 @@ func chosen(layout *bind.Layout, v reflect.Value, branches []*schema.Type) (bran
 			return nil, value, errors.New("more than one field of the union is set")
 		}
 		value = field
-		if i := slices.IndexFunc(branches, func(b *schema.Type) bool { return layout.Branch(b) == member }); i >= 0 {
-			branch = branches[i]
+		for _, b := range branches {
+			if layout.Branch(b) == member && (branch == nil || b.BranchName() == member.Name) {
+				branch = b
+			}
 		}
 	}
 	return branch, value, nil

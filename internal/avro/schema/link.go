@@ -140,6 +140,16 @@ func Registered(sources []Source) (*Schema, error) {
 	return l.link(sources[0].Name, true)
 }
 
+// Part returns one of the schema's named types as a self-contained schema.
+func (s *Schema) Part(name string) (*Schema, error) {
+	l, err := newLibrary(Source{Name: name, Text: []byte(s.Text)})
+	if err != nil {
+		return nil, err
+	}
+	l.roots[name] = name
+	return l.schema(name)
+}
+
 func (l *library) link(source string, lenient bool) (*Schema, error) {
 	k := linker{library: l, source: source, lenient: lenient, written: map[string]bool{}}
 	var text strings.Builder
