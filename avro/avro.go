@@ -65,30 +65,25 @@ func Into[T any](r *Registry) hark.Decoder[T] {
 	return func(ctx context.Context, p hark.Payload) (value T, err error) {
 		writer, data, err := writers.Open(ctx, p)
 		if err != nil {
-			return value, orEmpty(&value, err)
+			return orEmpty[T](err)
 		}
-		if err := writer.Compiled.Decode(data, &value); err != nil {
-			return value, writer.Blame(err)
+		if value, err = writer.Compiled.Decode(data); err != nil {
+			err = writer.Blame(err)
 		}
-		return value, nil
+		return value, err
 	}
 }
 
 // orEmpty lets an empty payload through to the types that can be empty.
-func orEmpty(value any, err error) error {
-	if !errors.Is(err, registry.ErrEmpty) {
-		return err
+func orEmpty[T any](err error) (zero T, _ error) {
+	if errors.Is(err, registry.ErrEmpty) {
+		for _, empty := range []any{"", []byte{}} {
+			if value, ok := empty.(T); ok {
+				return value, nil
+			}
+		}
 	}
-	switch value := value.(type) {
-	case *string:
-	case *[]byte:
-		*value = []byte{}
-	case *any:
-		*value = ""
-	default:
-		return err
-	}
-	return nil
+	return zero, err
 }
 
 // Encode returns value as a payload in the latest schema of a subject, which is

@@ -26,6 +26,8 @@ type code uint8
 const (
 	// These lead to another instruction, for the same value.
 	opUnion code = iota
+	// opOptional is a short cut through an opUnion of opNothing and opPointer.
+	opOptional
 	opPointer
 
 	opString
@@ -55,10 +57,12 @@ const (
 type instruction struct {
 	code   code
 	kind   schema.Kind // the writer's
+	null   byte        // opOptional: the encoded index of null
 	offset uintptr
 
-	next     *instruction  // opPointer
-	branches []instruction // opUnion
+	next     *instruction  // opPointer; opOptional: the union
+	some     *instruction  // opOptional: the opPointer
+	branches []instruction // opUnion, opOptional
 	body     *body         // opRecord, opSlice, opMap, opDefault
 	slab     int           // opPointer, opSlice, opMap
 	unit     time.Duration // opTime
@@ -89,6 +93,13 @@ type compiler struct {
 	slabs  []reflect.Type
 }
 
+// compile returns the one instruction for t, and the types of the slabs that it uses.
+func compile(t target) ([]instruction, []reflect.Type) {
+	c := compiler{bodies: map[target]*body{}, plans: map[[2]*schema.Type]*plan.Node{}}
+	root := c.compile(t)
+	return []instruction{root}, c.slabs
+}
+
 func fail(err error) instruction { return instruction{code: opFail, err: err} }
 
 func cannotHold(t target) instruction {
@@ -116,11 +127,7 @@ func (c *compiler) compile(t target) instruction {
 	case n.Op == plan.Mismatch:
 		return fail(n.Err)
 	case n.Op == plan.Union:
-		union := instruction{code: opUnion}
-		for _, branch := range n.Branches {
-			union.branches = append(union.branches, c.compile(target{branch, t.typ, t.resolved}))
-		}
-		return union
+		return c.union(t)
 	case n.Op == plan.Null && holdsNull(t.typ):
 		return instruction{code: opNothing}
 	case t.typ.Kind() == reflect.Interface && t.typ.NumMethod() == 0:
@@ -138,6 +145,21 @@ func (c *compiler) compile(t target) instruction {
 	default:
 		return scalar(t)
 	}
+}
+
+func (c *compiler) union(t target) instruction {
+	union := instruction{code: opUnion}
+	for _, branch := range t.node.Branches {
+		union.branches = append(union.branches, c.compile(target{branch, t.typ, t.resolved}))
+	}
+	if b := union.branches; len(b) == 2 && t.typ.Kind() == reflect.Pointer {
+		for null := range 2 {
+			if b[null].code == opNothing && b[1-null].code == opPointer {
+				return instruction{code: opOptional, null: byte(2 * null), some: &b[1-null], next: &union, branches: b}
+			}
+		}
+	}
+	return union
 }
 
 func (c *compiler) pointer(typ reflect.Type, next instruction) instruction {
@@ -246,7 +268,7 @@ func (c *compiler) field(f plan.Field, t target) instruction {
 	if !f.IsDefault {
 		return in
 	}
-	if in.code == opUnion {
+	if in.branches != nil {
 		// Most added fields default to null, which zeroed memory holds already.
 		if branch, _ := binary.Varint(f.Default); in.branches[branch].code == opNothing {
 			return in.branches[branch]

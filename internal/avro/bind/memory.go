@@ -3,6 +3,8 @@ package bind
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/hark/hark/internal/avro/wire"
 )
 
 // Allocating each string, slice and pointer target would cost more than all the
@@ -14,7 +16,8 @@ import (
 // records, so a kept value keeps at most one generation.
 const (
 	generationBytes = 16 << 10 // of Avro
-	blockBytes      = 4 << 10
+	blockBytes      = 8 << 10
+	charBytes       = 8 << 10
 )
 
 // A slab hands out zeroed values of one type.
@@ -73,23 +76,19 @@ func (m *memory) spend(size int) {
 	}
 }
 
-// keep returns a copy of b, which is not nil and has no spare capacity. Blocks of
-// bytes point to nothing, so they need no generations.
+// keep returns a copy of b, followed by spare capacity for [wire.Padding] that the
+// next copy will overwrite. Blocks of bytes point to nothing, so they need no generations.
 func (m *memory) keep(b []byte) []byte {
-	if len(m.chars)-m.usedChars <= len(b) {
-		if len(b) > blockBytes/8 {
-			return append(make([]byte, 0, len(b)), b...)
+	if len(m.chars)-m.usedChars < len(b)+wire.Padding {
+		if len(b) > charBytes/4 {
+			return append(make([]byte, 0, len(b)+wire.Padding), b...)
 		}
-		m.chars, m.usedChars = make([]byte, blockBytes), 0
+		m.chars, m.usedChars = make([]byte, charBytes), 0
 	}
 	start := m.usedChars
 	m.usedChars += copy(m.chars[start:], b)
-	return m.chars[start:m.usedChars:m.usedChars]
+	return m.chars[start:m.usedChars]
 }
 
-func (m *memory) keepString(b []byte) string {
-	if len(b) == 0 {
-		return ""
-	}
-	return unsafe.String(&m.keep(b)[0], len(b))
-}
+// asString is for bytes that came from keep, which nothing writes to again.
+func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 	"unsafe"
@@ -33,29 +34,25 @@ type workspace[T any] struct {
 // Compile returns the program for a writer's type. A struct with a method
 // AvroSchema() string is read through that schema, and any other by its fields' names.
 func Compile[T any](writer *schema.Type) *Program[T] {
-	c := compiler{bodies: map[target]*body{}, plans: map[[2]*schema.Type]*plan.Node{}}
-	p := &Program[T]{root: []instruction{c.compile(target{node: plan.Resolve(writer, writer), typ: reflect.TypeFor[T]()})}}
-	slabs := c.slabs
+	root, slabs := compile(target{node: plan.Resolve(writer, writer), typ: reflect.TypeFor[T]()})
+	p := &Program[T]{root: root}
 	p.pool.New = func() any { return &workspace[T]{machine: machine{memory: newMemory(slabs)}} }
 	return p
 }
 
-// Decode reads data, which must be exactly one value, into *into. The result does
-// not point into data. On failure, *into is left alone.
-func (p *Program[T]) Decode(data []byte, into *T) error {
+// Decode reads data, which must be exactly one value. The result does not point into data.
+func (p *Program[T]) Decode(data []byte) (value T, err error) {
 	w := p.pool.Get().(*workspace[T])
-	w.Reset(data)
+	// Strings point into this one copy, which is cheaper than a copy for each.
+	w.Reset(w.keep(data))
 	w.run(p.root, unsafe.Pointer(&w.value))
-	err := w.Finish()
-	if err == nil {
-		*into = w.value
+	if err = w.Finish(); err == nil {
+		value = w.value
 	}
-	var zero T
-	w.value = zero
-	w.Reset(nil)
+	w.value = *new(T)
 	w.spend(len(data))
 	p.pool.Put(w)
-	return err
+	return value, err
 }
 
 // run executes instructions on the zeroed memory at base.
@@ -72,17 +69,27 @@ func (m *machine) run(instructions []instruction, base unsafe.Pointer) {
 				in = &in.branches[branch]
 				goto again
 			}
+		case opOptional:
+			if m.TakeByte(in.null) {
+				continue
+			}
+			if !m.TakeByte(in.null ^ 2) {
+				in = in.next
+				goto again
+			}
+			in = in.some
+			fallthrough
 		case opPointer:
 			target := m.slabs[in.slab].take(1)
 			*(*unsafe.Pointer)(p) = target
 			in, p = in.next, target
 			goto again
 		case opString:
-			*(*string)(p) = m.keepString(m.Text())
+			*(*string)(p) = asString(m.Text())
 		case opInt64:
 			*(*int64)(p) = m.Integer(in.kind)
 		case opInt32:
-			*(*int32)(p) = m.Int()
+			*(*int32)(p) = int32(m.Integer(schema.Int))
 		case opFloat64:
 			*(*float64)(p) = m.Double()
 		case opFloat32:
@@ -101,7 +108,7 @@ func (m *machine) run(instructions []instruction, base unsafe.Pointer) {
 				m.Fail(err)
 			}
 		case opBytes:
-			*(*[]byte)(p) = m.keep(m.Blob(in.node.Writer))
+			*(*[]byte)(p) = slices.Clip(m.keep(m.Blob(in.node.Writer)))
 		case opNothing:
 		case opSkip:
 			m.Skip(in.skipped)
@@ -177,8 +184,8 @@ func (m *machine) stringMap(t *schema.Type) map[string]string {
 	entries := make(map[string]string, count)
 	for ; count > 0; count = m.Block(t) {
 		for range count {
-			key := m.keepString(m.Text())
-			if entries[key] = m.keepString(m.Text()); m.Failed() {
+			key := asString(m.Text())
+			if entries[key] = asString(m.Text()); m.Failed() {
 				m.Within(wire.AnyKey)
 				return nil
 			}
@@ -201,7 +208,7 @@ func (m *machine) anyMap(in *instruction, p unsafe.Pointer) {
 		key, value := reflect.New(in.typ.Key()).Elem(), reflect.NewAt(in.typ.Elem(), at).Elem()
 		for ; count > 0; count = m.Block(t) {
 			for range count {
-				key.SetString(m.keepString(m.Text()))
+				key.SetString(asString(m.Text()))
 				if m.run(in.body.instructions, at); m.Failed() {
 					m.Within(wire.AnyKey)
 					return

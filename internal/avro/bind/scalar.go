@@ -50,7 +50,7 @@ func scalar(t target) instruction {
 	case n.Op == plan.Enum && kind == reflect.String:
 		return direct(opEnum, n)
 	case n.Op == plan.Text && kind == reflect.String:
-		return setter(t.typ, func(m *machine, v reflect.Value) { v.SetString(m.keepString(m.text(n))) })
+		return setter(t.typ, func(m *machine, v reflect.Value) { v.SetString(asString(m.keep(m.text(n)))) })
 	}
 	switch n.Reader.Kind {
 	case schema.Int, schema.Long:

@@ -2,19 +2,16 @@ package plan
 
 import (
 	"math"
-	"strconv"
 
-	"github.com/hark/hark/internal/avro/schema"
 	"github.com/hark/hark/internal/avro/wire"
 	"github.com/hark/hark/internal/tape"
 )
 
 // AppendJSON appends the value in data as JSON. On failure it returns dst as it was.
 func (n *Node) AppendJSON(dst, data []byte) ([]byte, error) {
-	var c cursor
-	c.Reset(data)
+	c := openCursor(data)
 	out := c.json(dst, n)
-	if err := c.Finish(); err != nil {
+	if err := c.close(); err != nil {
 		return dst, err
 	}
 	return out, nil
@@ -32,9 +29,9 @@ func (c *cursor) json(dst []byte, n *Node) []byte {
 	case Null:
 		return append(dst, "null"...)
 	case Boolean:
-		return strconv.AppendBool(dst, c.Boolean())
+		return appendBoolean(dst, c.Boolean())
 	case Integer:
-		return strconv.AppendInt(dst, c.Integer(n.Writer.Kind), 10)
+		return appendInteger(dst, c.Integer(n.Writer.Kind))
 	case Real:
 		return appendReal(dst, n.ReadReal(&c.Reader), n.Reader.Kind)
 	case String:
@@ -43,7 +40,7 @@ func (c *cursor) json(dst []byte, n *Node) []byte {
 		return tape.AppendBase64(dst, c.Blob(n.Writer))
 	case Enum:
 		if i := n.ReadSymbol(&c.Reader); i >= 0 {
-			return append(dst, n.quoted[i]...)
+			return n.quoted[i].appendTo(dst)
 		}
 	case Text:
 		return append(n.AppendText(append(dst, '"'), &c.Reader), '"')
@@ -54,11 +51,11 @@ func (c *cursor) json(dst []byte, n *Node) []byte {
 	case Record:
 		return append(c.jsonFields(append(dst, '{'), n), '}')
 	case Named:
-		return append(c.json(append(dst, n.quoted[0]...), n.Inner), '}')
+		return append(c.json(n.quoted[0].appendTo(dst), n.Inner), '}')
 	case NamedIfNotFinite:
 		f := n.Inner.ReadReal(&c.Reader)
 		if math.IsNaN(f) || math.IsInf(f, 0) {
-			return append(appendReal(append(dst, n.quoted[0]...), f, n.Reader.Kind), '}')
+			return append(appendReal(n.quoted[0].appendTo(dst), f, n.Reader.Kind), '}')
 		}
 		return appendReal(dst, f, n.Reader.Kind)
 	default:
@@ -67,16 +64,9 @@ func (c *cursor) json(dst []byte, n *Node) []byte {
 	return dst
 }
 
-func appendReal(dst []byte, f float64, kind schema.Kind) []byte {
-	if kind == schema.Float {
-		return tape.AppendFloat(dst, f, 32)
-	}
-	return tape.AppendFloat(dst, f, 64)
-}
-
 func (c *cursor) jsonString(dst []byte) []byte {
 	text := c.Bytes()
-	dst, ok := tape.AppendQuoted(dst, text)
+	dst, ok := appendQuoted(dst, text)
 	if !ok {
 		c.CheckText(text)
 	}
@@ -121,10 +111,10 @@ func (c *cursor) jsonFields(dst []byte, n *Node) []byte {
 	for i := range n.steps {
 		s := &n.steps[i]
 		if s.move == read {
-			dst = c.json(append(dst, s.prefix...), s.node)
+			dst = c.json(s.prefix.appendTo(dst), s.node)
 		} else if value, toRead := c.prepare(s, base); toRead {
 			detour := c.Detour(value)
-			dst = c.json(append(dst, s.prefix...), s.node)
+			dst = c.json(s.prefix.appendTo(dst), s.node)
 			c.Return(detour)
 		}
 		if c.Failed() {

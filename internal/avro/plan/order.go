@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/hark/hark/internal/avro/schema"
 	"github.com/hark/hark/internal/avro/wire"
 	"github.com/hark/hark/internal/tape"
@@ -12,7 +15,7 @@ type step struct {
 	move   move
 	slot   int    // among the record's asides
 	node   *Node  // nil for drop and putAside
-	prefix string // in JSON: `"name":`, after a comma unless it is the first
+	prefix literal // in JSON: `"name":`, after a comma unless it is the first
 	name   string
 	passed *schema.Type
 	bytes  []byte
@@ -45,10 +48,7 @@ func (n *Node) order(sources []int) {
 	}
 	for i, source := range sources {
 		f := n.Fields[source]
-		s := step{node: f.Node, name: f.Name, prefix: quote(f.Name) + ":"}
-		if i > 0 {
-			s.prefix = "," + s.prefix
-		}
+		s := step{node: f.Node, name: f.Name, prefix: newLiteral(","[:min(i, 1)] + quote(f.Name) + ":")}
 		switch {
 		case f.IsDefault:
 			s.move, s.bytes = readDefault, f.Default
@@ -64,10 +64,40 @@ func (n *Node) order(sources []int) {
 	n.asides = len(slots)
 }
 
-// cursor is a reader with room for the fields that records have put aside.
+// A cursor is one run of a plan into JSON or a tape.
 type cursor struct {
 	wire.Reader
+	padded []byte
 	asides [][]byte
+
+	tape *tape.Tape
+	// detours is above 0 while the reader's offsets are not those of the tape's source.
+	detours int
+	scratch [64]byte
+}
+
+var cursors = sync.Pool{New: func() any { return new(cursor) }}
+
+// openCursor copies a small payload, to give it [wire.Padding]. For a large one,
+// the slow last bytes do not matter.
+func openCursor(data []byte) *cursor {
+	c := cursors.Get().(*cursor)
+	if len(data) > 16<<10 {
+		c.Reset(slices.Clip(data))
+		return c
+	}
+	if size := len(data) + wire.Padding; size > len(c.padded) {
+		c.padded = make([]byte, 2*size)
+	}
+	c.Reset(c.padded[:copy(c.padded, data)])
+	return c
+}
+
+func (c *cursor) close() error {
+	err := c.Finish()
+	c.asides = c.asides[:0]
+	cursors.Put(c)
+	return err
 }
 
 // reserve makes room for a record's asides, and returns where they start.

@@ -61,7 +61,7 @@ type Node struct {
 	steps  []step
 	asides int
 	names  *tape.Fields
-	quoted []string // Symbols as JSON, or for a named branch `{"name":`
+	quoted []literal // Symbols as JSON, or for a named branch `{"name":`
 }
 
 // A Field is one field of either schema, or of both.

@@ -133,7 +133,7 @@ func (rs resolver) branch(w *schema.Type, c choice) *Node {
 	named := &Node{
 		Op: Named, Writer: w, Reader: r, Inner: n,
 		names:  &tape.Fields{Names: []string{r.BranchName()}},
-		quoted: []string{"{" + quote(r.BranchName()) + ":"},
+		quoted: []literal{newLiteral("{" + quote(r.BranchName()) + ":")},
 	}
 	if c.namings[i] == schema.NamedIfNotFinite {
 		named.Op = NamedIfNotFinite
@@ -150,7 +150,7 @@ func (n *Node) resolveSymbols() {
 		if !known[symbol] {
 			symbol = n.Reader.DefaultSymbol
 		}
-		n.Symbols, n.quoted = append(n.Symbols, symbol), append(n.quoted, quote(symbol))
+		n.Symbols, n.quoted = append(n.Symbols, symbol), append(n.quoted, newLiteral(quote(symbol)))
 	}
 	n.Err = fmt.Errorf("the writer's symbol is not in the reader's %s; add it there, or give the enum a default", n.Reader)
 }

@@ -10,24 +10,16 @@ import (
 
 // AppendTape validates the value in data and appends it to t.
 func (n *Node) AppendTape(t *tape.Tape, data []byte) error {
-	f := filler{tape: t}
-	f.Reset(data)
+	c := openCursor(data)
+	c.tape = t
 	t.Source(data)
-	f.value(n)
-	return f.Finish()
+	c.value(n)
+	return c.close()
 }
 
-type filler struct {
-	cursor
-	tape *tape.Tape
-	// detours is above 0 while the reader's offsets are not those of the tape's source.
-	detours int
-	scratch [64]byte
-}
-
-func (f *filler) value(n *Node) {
+func (c *cursor) value(n *Node) {
 	if n.Op == Union {
-		i := f.Index(len(n.Branches))
+		i := c.Index(len(n.Branches))
 		if i < 0 {
 			return
 		}
@@ -35,106 +27,105 @@ func (f *filler) value(n *Node) {
 	}
 	switch n.Op {
 	case Null:
-		f.tape.AddNull()
+		c.tape.AddNull()
 	case Boolean:
-		f.tape.AddBool(f.Boolean())
+		c.tape.AddBool(c.Boolean())
 	case Integer:
-		f.tape.AddInt(f.Integer(n.Writer.Kind))
+		c.tape.AddInt(c.Integer(n.Writer.Kind))
 	case Real:
-		number := n.ReadReal(&f.Reader)
+		number := n.ReadReal(&c.Reader)
 		if n.Reader.Kind == schema.Float {
 			number = asWritten(number)
 		}
-		f.tape.AddFloat(number)
+		c.tape.AddFloat(number)
 	case String:
-		f.justRead(tape.String, f.Text())
+		c.justRead(tape.String, c.Text())
 	case Bytes:
-		f.justRead(tape.Bytes, f.Blob(n.Writer))
+		c.justRead(tape.Bytes, c.Blob(n.Writer))
 	case Enum:
-		if i := n.ReadSymbol(&f.Reader); i >= 0 {
-			f.tape.AddString(n.Symbols[i])
+		if i := n.ReadSymbol(&c.Reader); i >= 0 {
+			c.tape.AddString(n.Symbols[i])
 		}
 	case Text:
-		f.tape.AddBytes(tape.String, n.AppendText(f.scratch[:0], &f.Reader))
+		c.tape.AddBytes(tape.String, n.AppendText(c.scratch[:0], &c.Reader))
 	case Array:
-		f.items(tape.Array, n)
+		c.items(tape.Array, n)
 	case Map:
-		f.items(tape.Object, n)
+		c.items(tape.Object, n)
 	case Record:
-		f.fields(n)
+		c.fields(n)
 	case Named:
-		open := f.tape.OpenRecord(n.names)
-		f.value(n.Inner)
-		f.tape.CloseRecord(open)
+		open := c.tape.OpenRecord(n.names)
+		c.value(n.Inner)
+		c.tape.CloseRecord(open)
 	case NamedIfNotFinite:
-		f.value(n.Inner)
+		c.value(n.Inner)
 	default:
-		f.Fail(n.Err)
+		c.Fail(n.Err)
 	}
 }
 
 // asWritten returns the double that a float's JSON spells, so that a script
 // sees 0.1 where JSON has 0.1, and not 0.10000000149011612.
 func asWritten(float float64) float64 {
-	// Decimals of up to six digits are all different floats, so one that matches is the shortest.
-	if short := math.Round(float*1e3) / 1e3; math.Abs(short) < 1e3 && float32(short) == float32(float) {
-		return short
+	if millionths, ok := shortDecimal(float, schema.Float); ok {
+		return math.Copysign(float64(millionths)/1e6, float)
 	}
 	var text [32]byte
 	double, _ := strconv.ParseFloat(string(strconv.AppendFloat(text[:0], float, 'e', -1, 32)), 64)
 	return double
 }
 
-func (f *filler) justRead(kind tape.Kind, b []byte) {
-	if f.detours > 0 {
-		f.tape.AddBytes(kind, b)
+func (c *cursor) justRead(kind tape.Kind, b []byte) {
+	if c.detours > 0 {
+		c.tape.AddBytes(kind, b)
 		return
 	}
-	f.tape.AddSpan(kind, f.Offset()-len(b), f.Offset())
+	c.tape.AddSpan(kind, c.Offset()-len(b), c.Offset())
 }
 
-func (f *filler) items(kind tape.Kind, n *Node) {
-	if !f.Enter(n.Writer) {
+func (c *cursor) items(kind tape.Kind, n *Node) {
+	if !c.Enter(n.Writer) {
 		return
 	}
-	open, count := f.tape.Open(kind), 0
-	for left := f.Block(n.Writer); left > 0; left = f.Block(n.Writer) {
+	open, count := c.tape.Open(kind), 0
+	for left := c.Block(n.Writer); left > 0; left = c.Block(n.Writer) {
 		for end := count + left; count < end; count++ {
 			if kind == tape.Object {
-				f.justRead(tape.String, f.Text())
+				c.justRead(tape.String, c.Text())
 			}
-			if f.value(n.Inner); f.Failed() {
-				f.Within(n.itemStep(count))
+			if c.value(n.Inner); c.Failed() {
+				c.Within(n.itemStep(count))
 				return
 			}
 		}
 	}
-	f.tape.Close(open, count)
-	f.Leave()
+	c.tape.Close(open, count)
+	c.Leave()
 }
 
-func (f *filler) fields(n *Node) {
-	if !f.Enter(n.Writer) {
+func (c *cursor) fields(n *Node) {
+	if !c.Enter(n.Writer) {
 		return
 	}
-	open, base := f.tape.OpenRecord(n.names), f.reserve(n)
+	open, base := c.tape.OpenRecord(n.names), c.reserve(n)
 	for i := range n.steps {
 		s := &n.steps[i]
 		if s.move == read {
-			f.value(s.node)
-		} else if value, toRead := f.prepare(s, base); toRead {
-			detour := f.Detour(value)
-			f.detours++
-			f.value(s.node)
-			f.detours--
-			f.Return(detour)
+			c.value(s.node)
+		} else if value, toRead := c.prepare(s, base); toRead {
+			detour := c.Detour(value)
+			c.detours++
+			c.value(s.node)
+			c.detours--
+			c.Return(detour)
 		}
-		if f.Failed() {
-			f.Within(s.name)
+		if c.Failed() {
+			c.Within(s.name)
 			return
 		}
 	}
-	f.asides = f.asides[:base]
-	f.tape.CloseRecord(open)
-	f.Leave()
+	c.asides = c.asides[:base]
+	c.tape.CloseRecord(open)
+	c.Leave()
 }

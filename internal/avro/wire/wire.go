@@ -5,6 +5,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -52,9 +53,16 @@ type Reader struct {
 	empty     int
 }
 
-// Reset starts reading data.
+// Padding is the spare capacity that makes reading fast. With it, a number or a
+// short string is read in whole words, with no branch on its length; a branch
+// that the processor guesses wrong costs more than all the rest.
+const Padding = 72
+
+// Reset starts reading data. It may look at, and then ignore, data's spare
+// capacity, so no other goroutine may be writing there.
 func (r *Reader) Reset(data []byte) {
-	*r = Reader{buf: data, unclaimed: len(data), empty: MaxEmpty + len(data)}
+	r.buf, r.pos, r.err = data, 0, nil
+	r.depth, r.unclaimed, r.empty = 0, len(data), MaxEmpty+len(data)
 }
 
 // Finish returns the first error, or one for bytes that were not read.
@@ -104,56 +112,56 @@ func (r *Reader) Return(d Detour) {
 	}
 }
 
-// Long reads a long.
-func (r *Reader) Long() int64 {
-	rest := r.buf[r.pos:]
-	if len(rest) > 0 && rest[0] < 0x80 {
-		r.pos++
-		return zigzag(uint64(rest[0]))
-	}
-	if len(rest) >= 8 {
-		// Gather the seven-bit groups of up to eight bytes without a branch for each.
-		w := binary.LittleEndian.Uint64(rest)
-		if last := ^w & highBits; last != 0 {
-			r.pos += bits.TrailingZeros64(last)/8 + 1
-			w &= (last ^ (last - 1)) &^ highBits
-			w = w&0x007f007f007f007f | w&0x7f007f007f007f00>>1
-			w = w&0x00003fff00003fff | w&0x3fff00003fff0000>>2
-			return zigzag(w&0x000000000fffffff | w&0x0fffffff00000000>>4)
+// Integer reads an int or a long, as kind says.
+func (r *Reader) Integer(kind schema.Kind) int64 {
+	if pos := r.pos; pos+8 <= cap(r.buf) {
+		w := binary.LittleEndian.Uint64(r.buf[pos : pos+8])
+		last := ^w & highBits
+		w &= (last ^ (last - 1)) &^ highBits
+		w = w&0x007f007f007f007f | w&0x7f007f007f007f00>>1
+		w = w&0x00003fff00003fff | w&0x3fff00003fff0000>>2
+		w = w&0x000000000fffffff | w&0x0fffffff00000000>>4
+		pos += bits.TrailingZeros64(last)/8 + 1
+		if last != 0 && pos <= len(r.buf) && (kind != schema.Int || w <= math.MaxUint32) {
+			r.pos = pos
+			return int64(w>>1) ^ -int64(w&1)
 		}
 	}
-	u, n := binary.Uvarint(rest)
-	switch {
-	case n == 0:
-		r.Fail(errShort)
-	case n < 0:
-		r.Fail(errNumber)
-	default:
-		r.pos += n
-	}
-	return zigzag(u)
+	return r.unusualInteger(kind)
 }
 
 const highBits = 0x8080808080808080
 
-func zigzag(u uint64) int64 { return int64(u>>1) ^ -int64(u&1) }
-
-// Int reads an int.
-func (r *Reader) Int() int32 {
-	n := r.Long()
-	if n != int64(int32(n)) {
+func (r *Reader) unusualInteger(kind schema.Kind) int64 {
+	n, size := binary.Varint(r.buf[r.pos:])
+	switch {
+	case size == 0:
+		r.Fail(errShort)
+	case size < 0, kind == schema.Int && n != int64(int32(n)):
 		r.Fail(errNumber)
+	default:
+		r.pos += size
+		return n
 	}
-	return int32(n)
+	return 0
 }
 
-// Integer reads an int or a long, as kind says.
-func (r *Reader) Integer(kind schema.Kind) int64 {
-	n := r.Long()
-	if n != int64(int32(n)) && kind == schema.Int {
-		r.Fail(errNumber)
+// count reads a length, count or index, which is nearly always one byte.
+func (r *Reader) count() int64 {
+	if pos := r.pos; uint(pos) < uint(len(r.buf)) && r.buf[pos]&0x81 == 0 {
+		r.pos++
+		return int64(r.buf[pos] >> 1)
 	}
-	return n
+	return r.Integer(schema.Long)
+}
+
+// TakeByte reads the next byte if it is b, and reports whether it was.
+func (r *Reader) TakeByte(b byte) bool {
+	if pos := r.pos; uint(pos) < uint(len(r.buf)) && r.buf[pos] == b {
+		r.pos++
+		return true
+	}
+	return false
 }
 
 // Index reads which of n branches or symbols follows. It returns -1 on failure.
@@ -164,7 +172,7 @@ func (r *Reader) Index(n int) int {
 			return int(b >> 1)
 		}
 	}
-	i := r.Long()
+	i := r.count()
 	if r.err != nil || i < 0 || i >= int64(n) {
 		r.Fail(errIndex)
 		return -1
@@ -174,11 +182,13 @@ func (r *Reader) Index(n int) int {
 
 // Boolean reads a boolean.
 func (r *Reader) Boolean() bool {
-	b := r.Fixed(1)
-	if b != nil && b[0] > 1 {
-		r.Fail(errBoolean)
+	if pos := r.pos; uint(pos) < uint(len(r.buf)) && r.buf[pos] <= 1 {
+		r.pos++
+		return r.buf[pos] == 1
 	}
-	return b != nil && b[0] == 1
+	r.Fixed(1)
+	r.Fail(errBoolean)
+	return false
 }
 
 // Float reads a float.
@@ -216,7 +226,7 @@ func (r *Reader) Bytes() []byte {
 			return rest[1:end]
 		}
 	}
-	n := r.Long()
+	n := r.count()
 	if n != int64(int(n)) {
 		n = -1
 	}
@@ -233,10 +243,29 @@ func (r *Reader) Blob(t *schema.Type) []byte {
 
 // Text is [Reader.Bytes] for bytes that must be UTF-8.
 func (r *Reader) Text() []byte {
+	if pos := r.pos; pos+Padding <= cap(r.buf) {
+		ahead := (*[Padding]byte)(r.buf[pos : pos+Padding])
+		size := int(ahead[0] >> 1 & 63)
+		text, mask := ahead[1:], Mask(size)
+		found := word(text, 0)&word(mask, 0) | word(text, 1)&word(mask, 1) | word(text, 2)&word(mask, 2) |
+			word(text, 3)&word(mask, 3) | word(text, 4)&word(mask, 4) | word(text, 5)&word(mask, 5) |
+			word(text, 6)&word(mask, 6) | word(text, 7)&word(mask, 7)
+		if end := pos + 1 + size; found|uint64(ahead[0]&0x81) == 0 && end <= len(r.buf) {
+			r.pos = end
+			return text[:size]
+		}
+	}
 	b := r.Bytes()
 	r.CheckText(b)
 	return b
 }
+
+func word(b []byte, i int) uint64 { return binary.LittleEndian.Uint64(b[8*i:]) }
+
+var masks = [128]byte(append(bytes.Repeat([]byte{0x80}, 64), make([]byte, 64)...))
+
+// Mask returns 64 bytes, of which the first n, at most 63, have their high bit set.
+func Mask(n int) []byte { return (*[64]byte)(masks[64-n&63:])[:] }
 
 // CheckText fails the reader unless b is UTF-8.
 func (r *Reader) CheckText(b []byte) {
@@ -268,13 +297,13 @@ func (r *Reader) Leave() { r.depth-- }
 // type t, or 0 after the last. The payload is long enough to hold them, so it
 // is safe to allocate that many.
 func (r *Reader) Block(t *schema.Type) int {
-	count := r.Long()
+	count := r.count()
 	if count == 0 {
 		return 0
 	}
 	if count < 0 {
 		count = -count
-		r.Long() // the block's size in bytes, which is only a hint
+		r.count() // the block's size in bytes, which is only a hint
 	}
 	size := int64(t.Items.MinSize)
 	if t.Kind == schema.Map {
