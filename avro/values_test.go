@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/http"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/hark/hark"
@@ -162,7 +163,7 @@ func TestEncodingRefusesWhatDoesNotFit(t *testing.T) {
 	} {
 		_, err := w.format.Encode(t.Context(), hark.Payload{Topic: w.payload(c.schema, nil).Topic, Bytes: []byte(c.json)})
 		wantError(t, err, failure.Undecodable, c.want)
-		if err != nil && bytes.Contains([]byte(err.Error()), []byte("secret")) {
+		if err != nil && strings.Contains(err.Error(), "secret") {
 			t.Errorf("%v: quotes the value", err)
 		}
 	}
@@ -189,4 +190,6 @@ func TestNullAndEmptyNeedNoRegistry(t *testing.T) {
 	}
 	_, err := avro.Into[struct{ ID int }](w.registry)(t.Context(), empty)
 	wantError(t, err, failure.Undecodable, "it is empty")
+	_, err = avro.Into[string](w.registry)(t.Context(), hark.Payload{IsKey: true})
+	wantError(t, err, failure.Undecodable, "has no key")
 }

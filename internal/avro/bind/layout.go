@@ -10,7 +10,7 @@ import (
 	"github.com/hark/hark/internal/avro/schema"
 )
 
-// Union, when a struct embeds it, marks that struct as a union.
+// Union marks the struct that embeds it as a union.
 type Union struct{}
 
 // A Layout is what a struct type says about Avro, through its tags and methods.
@@ -54,7 +54,7 @@ func LayoutOf(t reflect.Type) (*Layout, error) {
 			return nil, fmt.Errorf("%s: the union's field %s must be a pointer, a slice or a map", t, m.goName)
 		}
 	}
-	if described, ok := reflect.New(t).Interface().(interface{ AvroSchema() string }); ok {
+	if described, ok := reflect.TypeAssert[interface{ AvroSchema() string }](reflect.New(t)); ok {
 		s, err := schema.Parse(described.AvroSchema())
 		if err != nil {
 			return nil, fmt.Errorf("%s.AvroSchema: %w", t, err)

@@ -56,8 +56,6 @@ func (p *Program[T]) Decode(data []byte) (value T, err error) {
 }
 
 // run executes instructions on the zeroed memory at base.
-//
-//nolint:gocognit // one flat case for each instruction; a call for each would cost more than most of them
 func (m *machine) run(instructions []instruction, base unsafe.Pointer) {
 	for i := range instructions {
 		in, p := &instructions[i], base

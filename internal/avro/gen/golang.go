@@ -15,10 +15,10 @@ import (
 
 type goFile struct {
 	*catalogue
-	body             bytes.Buffer
-	unions           []namedUnion
+	body               bytes.Buffer
+	unions             []namedUnion
 	usesTime, usesAvro bool
-	err              error
+	err                error
 }
 
 type namedUnion struct {

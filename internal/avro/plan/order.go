@@ -13,8 +13,8 @@ import (
 // order, so that values look the same whichever schema wrote them.
 type step struct {
 	move   move
-	slot   int    // among the record's asides
-	node   *Node  // nil for drop and putAside
+	slot   int     // among the record's asides
+	node   *Node   // nil for drop and putAside
 	prefix literal // in JSON: `"name":`, after a comma unless it is the first
 	name   string
 	passed *schema.Type

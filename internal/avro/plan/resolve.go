@@ -161,16 +161,10 @@ func (rs resolver) record(n *Node) {
 		written[f.Name] = i
 		n.Fields = append(n.Fields, Field{Name: f.Name, Dropped: f.Type})
 	}
-	// A field's own name wins over another field's alias.
 	sources := make([]int, len(n.Reader.Fields))
-	for i, f := range n.Reader.Fields {
-		sources[i] = claim(written, f.Name)
-	}
 	for i := range n.Reader.Fields {
 		f := &n.Reader.Fields[i]
-		if sources[i] < 0 {
-			sources[i] = claim(written, f.Aliases...)
-		}
+		sources[i] = firstOf(written, append([]string{f.Name}, f.Aliases...))
 		if at := sources[i]; at >= 0 {
 			n.Fields[at] = Field{Name: f.Name, Node: rs.resolve(n.Writer.Fields[at].Type, f.Type)}
 		} else {
@@ -181,11 +175,11 @@ func (rs resolver) record(n *Node) {
 	n.order(sources)
 }
 
-// claim takes the first of the names out of written and returns its index, or -1.
-func claim(written map[string]int, names ...string) int {
+// firstOf returns the index of the first of the names that was written, or -1.
+// A valid schema gives no name or alias to two fields.
+func firstOf(written map[string]int, names []string) int {
 	for _, name := range names {
 		if i, ok := written[name]; ok {
-			delete(written, name)
 			return i
 		}
 	}

@@ -4,7 +4,7 @@
 // Whatever keeps a schema from being fetched is [hark.Unavailable], a 404 too:
 // a lagging replica gives that answer, and so does Karapace for a missing permission.
 //
-// It may import the root package, config, internal/failure, internal/diagnose and schema.
+// It may import the root package, config, schema, and internal/failure, diagnose and frame.
 package registry
 
 import (
@@ -113,7 +113,7 @@ func (v Version) Frame(data []byte) []byte {
 		_, length := binary.Varint(data)
 		data = data[length:] // see Writer.unprefixed
 	}
-	return append(appendFrame(make([]byte, 0, 5+len(data)), v.ID), data...)
+	return append(appendFrame(nil, v.ID), data...)
 }
 
 func versionsPath(subject string) string {

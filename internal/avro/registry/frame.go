@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hark/hark"
+	"github.com/hark/hark/internal/frame"
 )
 
 // A Ref names a schema by its id or, if that is 0, by its GUID.
@@ -37,6 +38,7 @@ var ErrEmpty = errors.New("it is empty, so it names no schema; the producer shou
 var (
 	errUnframed = errors.New("it does not start with a schema registry's frame (a zero byte and a schema id); " +
 		"use the format that its producer writes")
+	errNoKey  = errors.New("the record has no key; decode one only when Record.Key is not nil")
 	errHeader = errors.New("its schema id header is neither byte 0 and an id, nor byte 1 and a GUID")
 )
 
@@ -60,6 +62,8 @@ func Unframe(p hark.Payload) (Ref, []byte, error) {
 	switch {
 	case size > 0:
 		return ref, p.Bytes[size:], nil
+	case p.Bytes == nil && p.IsKey:
+		return ref, nil, errNoKey
 	case len(p.Bytes) == 0:
 		return ref, nil, ErrEmpty
 	default:
@@ -71,8 +75,8 @@ func Unframe(p hark.Payload) (Ref, []byte, error) {
 // out a negative id, so waiting for one would hold a bad record for ever.
 func readRef(b []byte) (ref Ref, size int) {
 	switch {
-	case len(b) >= 5 && b[0] == 0 && b[1] < 0x80:
-		return Ref{ID: binary.BigEndian.Uint32(b[1:])}, 5
+	case frame.Is(b) && b[1] < 0x80:
+		return Ref{ID: binary.BigEndian.Uint32(b[1:])}, frame.Size
 	case len(b) >= 17 && b[0] == 1:
 		return Ref{GUID: uuid.UUID(b[1:17])}, 17
 	default:

@@ -124,8 +124,8 @@ func (l *library) schema(source string) (*Schema, error) {
 // Registered joins a registry's schema with the sources after it, which it
 // refers to, nearest first. Where two versions define one name, the nearer wins.
 //
-// A registry does not check defaults, which a writer's data never needs, and it
-// ignores a malformed decimal annotation as the specification asks. So must a reader.
+// A registry does not check defaults or aliases, which a writer's data never needs,
+// and it ignores a malformed decimal annotation, as the specification asks. So must Hark.
 func Registered(sources []Source) (*Schema, error) {
 	l, err := newLibrary(sources...)
 	if err != nil {
@@ -246,8 +246,7 @@ func (k *linker) inside(object map[string]any, namespace string) map[string]any 
 	fields, _ := object["fields"].([]any)
 	for _, field := range fields {
 		if f, ok := field.(map[string]any); ok {
-			delete(f, "default")
-			delete(f, "logicalType")
+			maps.DeleteFunc(f, func(key string, _ any) bool { return key != "name" && key != "type" && key != "doc" })
 		}
 	}
 	if object["logicalType"] == "decimal" && !validDecimal(object) {
