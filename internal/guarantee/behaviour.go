@@ -18,10 +18,24 @@ type behaviour func(context.Context, call) error
 
 func succeed(context.Context, call) error { return nil }
 func fail(context.Context, call) error    { return errors.New(cause) }
-func reject(context.Context, call) error  { return hark.Permanent(errors.New(cause)) }
+func reject(context.Context, call) error  { return hark.Permanent(&outcomeError{name: "permanent"}) }
 
 func unavailable(wait time.Duration) behaviour {
-	return func(context.Context, call) error { return hark.Unavailable(errors.New(cause), wait) }
+	return func(context.Context, call) error {
+		return hark.Unavailable(&outcomeError{name: "unavailable", wait: wait}, wait)
+	}
+}
+
+// An outcomeError repeats, for handlers that are not Go, what hark's wrappers say.
+type outcomeError struct {
+	name string
+	wait time.Duration
+}
+
+func (*outcomeError) Error() string { return cause }
+
+func send(topic string) behaviour {
+	return func(ctx context.Context, c call) error { return c.send(ctx, topic) }
 }
 
 // hang returns only when the call is cancelled.

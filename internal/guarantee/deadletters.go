@@ -34,7 +34,7 @@ var deadLetterChecks = []check{
 	{"permanent verdicts do not count toward the limit", allKinds, pastTheLimit(2, reject, 10)},
 	{"the limit can be off", basicKinds, limitOff},
 	{"undecodable records count toward the limit", basicKinds, undecodableCounts},
-	{"attempts need a dead-letter topic", basicKinds[:1], attemptsNeedTopic},
+	{"attempts need a dead-letter topic", oneKind, attemptsNeedTopic},
 }
 
 func deadLetterContents(s *scene) {
@@ -74,7 +74,7 @@ func deadLetterContents(s *scene) {
 	} {
 		expect(s, name, gained[name], fmt.Sprint(want))
 	}
-	s.expectText("hark.error", gained["hark.error"], cause)
+	s.expectText("hark.error", gained["hark.error"], s.cause())
 }
 
 func deadLetterNulls(s *scene) {
@@ -175,7 +175,7 @@ func expectHeldUntil(s *scene, refusal string, mend func()) {
 	s.write(s.client, &kgo.Record{Value: noise(20_000)})
 	s.produce(0, "next")
 	p := s.start(hark.Listener{DeadLetter: s.letters, RetryAttempts: 2}, when(at(0), fail))
-	p.awaitHeld(cause, s.letters, refusal)
+	p.awaitHeld(s.cause(), s.letters, refusal)
 	p.awaitLog("offset=0", refusal)
 	p.settle()
 	s.expectCommit(0)

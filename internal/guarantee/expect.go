@@ -113,14 +113,14 @@ func (s *scene) expectOffsets(calls []call, want ...int64) {
 	}
 }
 
-// expectAttempts checks the attempt that each call was told, where its kind is told one.
+// expectAttempts checks the attempt that each call was told, which onMessage is not.
 func (s *scene) expectAttempts(calls []call, want ...int) {
 	s.t.Helper()
 	got := make([]int, len(calls))
 	for i, c := range calls {
 		got[i] = c.attempt
 	}
-	if !slices.EqualFunc(got, want, func(got, want int) bool { return got == want || s.kind.toldNoAttempt }) {
+	if !slices.EqualFunc(got, want, func(got, want int) bool { return got == want || s.kind == onMessage }) {
 		s.t.Fatalf("the calls were attempts %v, want %v", got, want)
 	}
 }

@@ -17,7 +17,7 @@ func groupChecks() []check {
 	}
 	return []check{
 		{"everything at once under key order", basicKinds, storm(hark.ByKey)},
-		{"everything at once under partition order", batchKinds[:1], storm(hark.ByPartition)},
+		{"everything at once under partition order", batchKinds[:2], storm(hark.ByPartition)},
 		{"cooperative rebalances repeat nothing", allKinds, rebalances(nil, "cooperative-sticky")},
 		{"range rebalances repeat nothing", basicKinds, rebalances(assignor("RangeAssignor"), "range")},
 		{"round-robin rebalances repeat nothing", basicKinds, rebalances(assignor("RoundRobinAssignor"), "roundrobin")},

@@ -59,6 +59,11 @@ func Run(t *testing.T, cluster Cluster) {
 	slots := make(chan struct{}, parallelism)
 	for _, c := range checks {
 		for _, k := range c.kinds {
+			// The detector slows the script engine past any case's patience, so CI
+			// runs the scripts' cases without it.
+			if underRaceDetector && k.isScript() {
+				continue
+			}
 			slots <- struct{}{}
 			running.Go(func() {
 				defer func() { <-slots }()

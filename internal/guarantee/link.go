@@ -19,12 +19,11 @@ type link struct {
 	t       *testing.T
 	observe func(kmsg.Request) // sees each request as it goes to the broker
 	closed  context.Context
-	close   func()
 	pumps   sync.WaitGroup
 
 	mu     sync.Mutex
-	fronts map[string]*net.TCPAddr // by the broker's own address
-	up     context.Context         // ends when the link is cut
+	fronts map[string]*front // by the broker's own address
+	up     context.Context   // ends when the link is cut
 	down   func()
 	faults faults
 	counts map[kmsg.Key]int
@@ -37,10 +36,14 @@ type faults struct {
 }
 
 func newLink(t *testing.T, observe func(kmsg.Request)) *link {
-	l := &link{t: t, observe: observe, fronts: map[string]*net.TCPAddr{}, counts: map[kmsg.Key]int{}}
-	l.closed, l.close = context.WithCancel(t.Context())
+	l := &link{t: t, observe: observe, fronts: map[string]*front{}, counts: map[kmsg.Key]int{}}
+	var closeAll func()
+	l.closed, closeAll = context.WithCancel(context.WithoutCancel(t.Context()))
 	l.restore()
-	t.Cleanup(l.pumps.Wait)
+	t.Cleanup(func() {
+		closeAll()
+		l.pumps.Wait()
+	})
 	return l
 }
 
@@ -51,9 +54,25 @@ func (l *link) cut() {
 	l.down()
 }
 
+// refuse is cut as a stopped broker does it: new connections are not even accepted.
+func (l *link) refuse() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.down() // what is left of the connections keeps the ports from being given to others
+	for _, f := range l.fronts {
+		_ = f.listener.Close()
+		f.listener = nil
+	}
+}
+
 func (l *link) restore() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	for broker, f := range l.fronts {
+		if f.listener == nil {
+			l.listen(broker)
+		}
+	}
 	l.up, l.down = context.WithCancel(l.closed)
 }
 
@@ -80,18 +99,33 @@ func (l *link) count(keys ...kmsg.Key) (n int) {
 	return n
 }
 
-// front returns the address that leads to a broker through the link.
+// A front is the port that leads to one broker through the link.
+type front struct {
+	addr     *net.TCPAddr
+	listener *net.TCPListener // nil while it refuses connections
+}
+
+// front returns the address that stands for a broker's.
 func (l *link) front(broker string) *net.TCPAddr {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if addr, ok := l.fronts[broker]; ok {
-		return addr
+	if l.fronts[broker] == nil {
+		l.fronts[broker] = &front{addr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}}
+		l.listen(broker)
 	}
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	return l.fronts[broker].addr
+}
+
+// listen opens a broker's front. The caller holds the lock.
+func (l *link) listen(broker string) {
+	f := l.fronts[broker]
+	listener, err := net.ListenTCP("tcp", f.addr)
 	if err != nil {
 		l.t.Errorf("opening a link: %v", err)
-		return &net.TCPAddr{}
+		return
 	}
+	f.listener = listener
+	f.addr, _ = listener.Addr().(*net.TCPAddr)
 	context.AfterFunc(l.closed, func() { _ = listener.Close() })
 	l.pumps.Go(func() {
 		for {
@@ -102,8 +136,6 @@ func (l *link) front(broker string) *net.TCPAddr {
 			l.pumps.Go(func() { l.carry(client, broker) })
 		}
 	})
-	l.fronts[broker], _ = listener.Addr().(*net.TCPAddr)
-	return l.fronts[broker]
 }
 
 // carry serves one connection until either end closes or the link is cut.

@@ -16,10 +16,10 @@ var listenerChecks = []check{
 	{"a pattern matches whole names and no dead-letter topic", basicKinds, pattern},
 	{"listeners share a member and stop independently", basicKinds, sharedMember},
 	{"one topic's trouble leaves the others alone", basicKinds, troubleStaysLocal},
-	{"a topic belongs to one listener in a group", basicKinds[:1], overlap},
-	{"a handler can stop its own listener", basicKinds[:1], stopsItself},
+	{"a topic belongs to one listener in a group", oneKind, overlap},
+	{"a handler can stop its own listener", oneKind, stopsItself},
 	{"nothing connects before the gate opens", basicKinds, gate},
-	{"a disabled listener never connects", basicKinds[:1], disabled},
+	{"a disabled listener never connects", oneKind, disabled},
 }
 
 // createFilled creates topics named after the scene's, with two records each.

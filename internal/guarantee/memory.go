@@ -21,7 +21,7 @@ var memoryChecks = []check{
 
 // heapChecks measure the heap, so each runs alone.
 var heapChecks = []check{
-	{"memory is bounded however well the data compresses", basicKinds, compressedLag},
+	{"memory is bounded however well the data compresses", oneKind, compressedLag},
 }
 
 // fill writes n records with one key and values of a size.
@@ -107,8 +107,12 @@ func compressedLag(s *scene) {
 	// The heap is read at rest, as all that is allocated during a collection counts as live.
 	for i, stall := range []latch{first, halfway} {
 		s.awaitCalls(8, func(c call) bool { return c.offset == int64(i)*128 })
-		p.settle()
-		if grown := liveHeap() - before; grown > 6*memory {
+		s.await("fetching to stop", func() bool {
+			fetches := p.link.count(kmsg.Fetch)
+			p.settle()
+			return p.link.count(kmsg.Fetch) == fetches
+		})
+		if grown := liveHeap() - before; grown > 3*memory {
 			s.t.Errorf("the heap grew by %d MiB, with memory at %d MiB", grown>>20, memory>>20)
 		}
 		stall.open()

@@ -21,11 +21,11 @@ var noteChecks = []check{
 	{"a note with a changed character is ignored", basicKinds, untrustedNote(changeCharacter)},
 	{"a note moved to another offset is ignored", basicKinds, noteAtOtherOffset},
 	{"a note moved to another topic is ignored", basicKinds, noteOnOtherTopic},
-	{"a note outlasts a clean election", basicKinds[:1], afterElection(10, 2, 6)},
-	{"a note is cut where the log was truncated", basicKinds[:1], afterElection(5, 2, 5, 6, 7, 8, 9)},
-	{"a commit goes back to where the log was truncated", basicKinds[:1], afterElection(1, 1, 2, 3, 4, 5, 6, 7, 8, 9)},
+	{"a note outlasts a clean election", oneKind, afterElection(10, 2, 6)},
+	{"a note is cut where the log was truncated", oneKind, afterElection(5, 2, 5, 6, 7, 8, 9)},
+	{"a commit goes back to where the log was truncated", oneKind, afterElection(1, 1, 2, 3, 4, 5, 6, 7, 8, 9)},
 	{"a refused note leaves a plain commit", basicKinds, refusedNote},
-	{"a full note makes the partition wait", basicKinds[:1], fullNote},
+	{"a full note makes the partition wait", oneKind, fullNote},
 }
 
 var byKeySingly = hark.Listener{Order: hark.ByKey, BatchSize: 1}

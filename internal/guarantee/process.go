@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -18,16 +20,19 @@ import (
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/config"
+	"github.com/hark/hark/platform"
 	"github.com/hark/hark/status"
 )
 
 // A process stands for one copy of a service: a runtime, its log and its network.
 type process struct {
 	*hark.Runtime
-	s    *scene
-	name string // its client.id
-	link *link
-	log  logBuffer
+	app    *platform.App
+	remote *remote
+	s      *scene
+	name   string // its client.id
+	link   *link
+	log    logBuffer
 	// last is the status when it was stopped, for the report of a failed case.
 	last *status.Runtime
 }
@@ -48,7 +53,15 @@ func (s *scene) launch() *process {
 	properties["bootstrap.servers"], properties["client.id"] = p.link.front(s.cluster.Addr).String(), p.name
 	cfg := s.config
 	cfg.Kafka = s.parse(properties)
-	p.Runtime = hark.NewRuntime(&cfg, hark.Options{Logger: slog.New(slog.NewTextHandler(&p.log, nil)), Gate: s.gate})
+	_, here, _, _ := runtime.Caller(0)
+	folder, err := platform.Load(filepath.Join(here, "..", "scripts"), platform.LoadOptions{})
+	s.must(err)
+	folder.Config, p.remote = &cfg, newRemote(s.t)
+	p.app = platform.New(folder, platform.Options{
+		Logger: slog.New(slog.NewTextHandler(&p.log, nil)), Gate: s.gate,
+		Environ: []string{"CASE_URL=" + p.remote.URL + "/script"},
+	})
+	p.Runtime = p.app.Runtime()
 	s.processes = append(s.processes, p)
 	s.t.Cleanup(func() {
 		p.kill()
@@ -104,7 +117,7 @@ func (p *process) listener(l hark.Listener, b behaviour) hark.Listener {
 	if !s.kind.batches {
 		l.BatchSize, l.BatchWait = 0, 0
 	}
-	l.Handler = s.kind.handler(p, func(ctx context.Context, calls []call) error {
+	l.Handler = p.handler(l.Topics, func(ctx context.Context, calls []call) error {
 		for i := range calls {
 			calls[i].by = p
 		}
@@ -137,10 +150,10 @@ func (p *process) kill() {
 	if p.last == nil {
 		p.last = new(p.Status())
 	}
-	p.link.close()
+	p.link.cut()
 	ended, end := context.WithCancel(context.Background())
 	end()
-	_ = p.Shutdown(ended) // it can only report that it was cut short
+	_ = p.app.Shutdown(ended) // it can only report that it was cut short
 }
 
 // crash kills the process, and spares the group the wait for its session timeout.

@@ -20,13 +20,14 @@ var progressChecks = []check{
 	{"a result after a revoke is ignored", goKinds, resultAfterRevoke},
 	{"lost membership cancels the call and uses no attempt", allKinds, lostMembership},
 	{"a call outlasts the session timeout", basicKinds, callOutlastsSession},
-	{"a broker outage loses and repeats nothing", allKinds, brokerOutage},
-	{"only partitions that changed are committed", basicKinds[:1], onlyChanges},
+	{"a broker that hangs up costs nothing", allKinds, brokerOutage((*link).cut)},
+	{"a broker that refuses connections costs nothing", basicKinds, brokerOutage((*link).refuse)},
+	{"only partitions that changed are committed", oneKind, onlyChanges},
 	{"a refused commit is made again", basicKinds, refusedCommit},
 	{"a client failure is logged and the member subscribes again", basicKinds, clientFailure},
 	{"lag reaches zero across a transaction marker", allKinds, transactionMarker},
 	{"aborted and open transactions are not read", basicKinds, abortedAndOpen},
-	{"read_uncommitted is refused", basicKinds[:1], readUncommitted},
+	{"read_uncommitted is refused", oneKind, readUncommitted},
 	{"lag reaches zero across compacted gaps", basicKinds, compactedGaps},
 }
 
@@ -134,22 +135,29 @@ func callOutlastsSession(s *scene) {
 	expect(s, "the member", s.describe().Members[0].MemberID, member)
 }
 
-func brokerOutage(s *scene) {
-	s.create(s.topic, 1)
-	s.produce(0, "a", "b")
-	away := s.latch()
-	p := s.start(s.withDeadLetters(1, hark.Listener{}), away.wait)
-	s.awaitCalls(1)
-	p.link.cut()
-	away.open()
-	s.produce(0, "c", "d")
-	p.awaitProblem()
-	p.awaitLog("level=WARN")
+// brokerOutage takes the cluster away for much less than the session timeout.
+func brokerOutage(takeAway func(*link)) func(*scene) {
+	return func(s *scene) {
+		s.create(s.topic, 1)
+		s.produce(0, "a", "b")
+		away := s.latch()
+		p := s.start(s.withDeadLetters(1, hark.Listener{}), away.wait)
+		s.awaitCalls(1)
+		member := s.describe().Members[0].MemberID
+		takeAway(p.link)
+		began := time.Now()
+		away.open()
+		s.produce(0, "c", "d")
+		p.awaitProblem()
+		p.awaitLog("level=WARN")
+		s.await("many heartbeats to fail", func() bool { return time.Since(began) > 2*time.Second })
 
-	p.link.restore()
-	s.finishOnce()
-	s.expectDeadLetters()
-	s.await("the problem to clear", func() bool { return p.report().Problem == "" })
+		p.link.restore()
+		s.finishOnce()
+		s.expectDeadLetters()
+		expect(s, "the member", s.describe().Members[0].MemberID, member)
+		s.await("the problem to clear", func() bool { return p.report().Problem == "" })
+	}
 }
 
 func onlyChanges(s *scene) {

@@ -7,14 +7,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/hark/hark"
-	"github.com/hark/hark/config"
 )
 
 // retryChecks are about the outcomes of a call.
 var retryChecks = []check{
 	{"a failure is logged before the wait and named in status", allKinds, failureIsVisible},
 	{"an operator's skip finishes a held record", basicKinds, operatorSkips},
-	{"a flood of failures is summarised", basicKinds[:1], floodIsSummarised},
+	{"a flood of failures is summarised", oneKind, floodIsSummarised},
 	{"a failing record is retried in place for ever", allKinds, retriedForEver},
 	{"the retry delay doubles", basicKinds, delayDoubles},
 	{"a panic is a failed attempt", goKinds, panicIsAttempt},
@@ -32,8 +31,8 @@ func failureIsVisible(s *scene) {
 	s.create(s.topic, 1)
 	s.produce(0, keys(9, 9)...)
 	p := s.start(hark.Listener{RetryDelay: never}, when(at(7), fail))
-	p.awaitLog(s.topic, "partition=0", "offset=7", cause)
-	held := p.awaitHeld(cause)
+	p.awaitLog(s.topic, "partition=0", "offset=7", s.cause())
+	held := p.awaitHeld(s.cause())
 	expect(s, "the held offset", held.Offset, 7)
 	expect(s, "its attempts", held.Attempts, 1)
 	expect(s, "failures", p.report().Totals.Failures, 1)
@@ -59,7 +58,7 @@ func floodIsSummarised(s *scene) {
 	s.produce(0, keys(300, 300)...)
 	p := s.start(hark.Listener{Order: hark.ByKey}, firstTimes(10, fail))
 	s.finishOnce()
-	p.awaitLog(cause)
+	p.awaitLog(s.cause())
 	if lines := len(p.log.lines()); lines > 1000 {
 		s.t.Errorf("3,000 failures took %d lines of log", lines)
 	}
@@ -100,14 +99,14 @@ func panicIsAttempt(s *scene) {
 	s.awaitFinished()
 	s.expectAttempts(s.find(at(0), call.alone), 1, 2)
 	s.expectDeadLetters(0)
-	s.expectText("the dead letter's error", s.deadLetters()[0].Error, cause)
+	s.expectText("the dead letter's error", s.deadLetters()[0].Error, s.cause())
 }
 
 func permanentIsHeld(s *scene) {
 	s.create(s.topic, 1)
 	s.produce(0, "a")
 	p := s.start(hark.Listener{RetryDelay: time.Millisecond, RetryMaxDelay: never}, reject)
-	p.awaitHeld(cause)
+	p.awaitHeld(s.cause())
 	p.settle()
 	s.expectOffsets(s.find(), 0)
 	s.expectCommit(0)
@@ -125,7 +124,7 @@ func outageUsesNoAttempt(s *scene) {
 	s.expectDeadLetters()
 	expect(s, "outages", p.report().Totals.Outages, 4)
 	expect(s, "failures", p.report().Totals.Failures, 0)
-	p.awaitLog(s.topic, "offset=0", cause)
+	p.awaitLog(s.topic, "offset=0", s.cause())
 }
 
 func outageWaits(s *scene) {
@@ -181,17 +180,6 @@ func timeoutHoldsKey(s *scene) {
 	s.finishOnce()
 	s.expectAttempts(s.find(at(0)), 1, 2)
 	s.expectOrder(hark.ByKey)
-}
-
-// send is a behaviour that sends a record to a topic through Hark.
-func send(topic string) behaviour {
-	return func(ctx context.Context, c call) error {
-		producer, err := c.by.Producer(config.Properties{})
-		if err != nil {
-			return err
-		}
-		return producer.Send(ctx, hark.Message{Topic: topic, Value: []byte(contents)})
-	}
 }
 
 // stallProduce keeps the process's produce requests from the broker until the latch opens.

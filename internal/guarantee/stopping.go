@@ -17,7 +17,7 @@ var stopChecks = []check{
 	{"a stop does not outwait grace for a call that ignores it", goKinds, graceAbandons},
 	{"a shutdown can be cut short", basicKinds, shutdownCutShort},
 	{"a stop needs no broker", basicKinds, stopWithoutBroker},
-	{"Run returns nil after draining", basicKinds[:1], runDrains},
+	{"Run returns nil after draining", oneKind, runDrains},
 }
 
 func stopDrains(s *scene) {

@@ -26,7 +26,9 @@ type call struct {
 	attempt int // 0 where the handler is not told
 	batch   int // how many records came in this invocation
 	by      *process
-	at      time.Time
+	// send sends a record through Hark, as this kind of handler does.
+	send func(ctx context.Context, topic string) error
+	at   time.Time
 	// began and ended are readings of the witness's clock. ended is 0 while it runs.
 	began, ended int
 	err          error
