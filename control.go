@@ -76,7 +76,7 @@ func (rt *Runtime) Resume(name string) error { return rt.setPaused(name, false) 
 func (rt *Runtime) setPaused(name string, paused bool) error {
 	l, err := rt.find(name)
 	if err == nil {
-		l.feed.SetPaused(paused)
+		l.feed.SetPaused(paused || l.stopping()) // a stop pauses, too
 	}
 	return err
 }

@@ -27,9 +27,9 @@ type listening struct {
 	err     error // of the stop; set before done is closed
 
 	// Guarded by the runtime's lock.
-	member      *sharedMember
-	overlaps    map[string]bool // topics that its pattern leaves to another listener
-	replayEnded chan struct{}   // nil unless a replay is running
+	member   *sharedMember
+	overlaps map[string]bool // topics that its pattern leaves to another listener
+	replay   *replayClaim    // nil unless a replay is running
 }
 
 // prepare makes all that a listener needs, without connecting.

@@ -189,6 +189,28 @@ func TestReplayResumesAfterAnInterruptionAndWaitsOutAnOutage(t *testing.T) {
 	}
 }
 
+func TestReplayQueuesBehindOneThatIsWindingDown(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	next := make(chan status.Replay)
+	var r *replayRig
+	r = newReplayRig(t, 0, func(_ context.Context, record hark.Record[[]byte]) error {
+		if record.Offset == 0 {
+			interrupt()
+			go func() {
+				result, _ := r.rt.Replay(t.Context(), "l", hark.Replay{})
+				next <- result
+			}()
+			time.Sleep(50 * time.Millisecond) // a slow call
+		}
+		return nil
+	})
+	r.produce(deadLetter(0, "g", ""), deadLetter(1, "g", ""))
+	first, _ := r.rt.Replay(ctx, "l", hark.Replay{})
+	if second := <-next; first.Replayed != 1 || second.Replayed != 1 {
+		t.Errorf("got %+v, then %+v", first, second)
+	}
+}
+
 func TestReplayKeepsToItsRate(t *testing.T) {
 	r := newReplayRig(t, 0, succeed)
 	r.produce(deadLetter(0, "g", ""), deadLetter(1, "g", ""), deadLetter(2, "g", ""))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
@@ -213,6 +214,35 @@ func TestAHeldRecordIsShownDecodedOrElseAsStored(t *testing.T) {
 	if long, null := held.Headers[0].Value, held.Headers[1].Value; !long.Cut || len(long.Text) > 256<<10 || null.Form != "null" {
 		t.Errorf("headers: %d bytes, and %+v", len(long.Text), null)
 	}
+}
+
+func TestAClientThatGoesInterruptsItsReplay(t *testing.T) {
+	t.Parallel()
+	p := start(t, newBroker(t), nil, admin.Options{})
+	for offset := range 2 {
+		p.hold(hark.Message{})
+		p.expect("POST /api/skip", fmt.Sprintf(`{"listener":"a/b","record":"orders/0@%d"}`, offset), 200, "")
+	}
+	p.await("the letters", func(l status.Listener) bool { return l.Totals.DeadLettered == 2 })
+	base, _ := control.ParseAddress(p.server.Addr())
+	client, err := control.Dial(t.Context(), base, token)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, leave := context.WithCancel(t.Context())
+	defer leave()
+	err = client.Replay(ctx, control.Replay{Listener: "a/b", Rate: 0.0001}, func(event control.ReplayEvent) {
+		if event.Failed == 1 {
+			leave()
+		}
+	})
+	if !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	p.await("the end of the replay", func(status.Listener) bool {
+		left, err := p.rt.Replay(t.Context(), "a/b", hark.Replay{DryRun: true})
+		return err == nil && left.Matched == 2 // the second, and the first's new letter
+	})
 }
 
 func TestASlowClientIsCutOff(t *testing.T) {

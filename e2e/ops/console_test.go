@@ -174,6 +174,13 @@ func TestConsoleHasARowForEachPartition(t *testing.T) {
 				t.Errorf("the rows are %v", rows)
 			}
 			p.shoot(fmt.Sprint(partitions), s, partitions)
+			if partitions == 3 {
+				return
+			}
+			s.produce(t, order(1, 1, "SEK"), order(2, 2, "SEK"), order(3, 3, "SEK"), order(4, 4, "SEK"))
+			p.await("#held-rest", "2 more are held")
+			p.click("#held-rest button")
+			p.await(".held:nth-child(5) .error", "no exchange rate for SEK")
 		})
 	}
 }

@@ -14,7 +14,9 @@ import (
 const TokenVariable = "HARK_TOKEN"
 
 // EnvironmentToken drops the line ending that a secret made from a file often has.
-func EnvironmentToken(getenv func(string) string) string { return strings.TrimSpace(getenv(TokenVariable)) }
+func EnvironmentToken(getenv func(string) string) string {
+	return strings.TrimSpace(getenv(TokenVariable))
+}
 
 // everyAddress stands for the host of a process that listens on all of them.
 const everyAddress = "any"
