@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/config"
@@ -95,4 +96,14 @@ func (a *Avro) Encode(ctx context.Context, p hark.Payload) ([]byte, error) {
 	default:
 		return nil, fmt.Errorf("it does not fit subject %q: %w", subject, err)
 	}
+}
+
+// HeadersFor returns the headers that may go with a key or value that f has just
+// encoded, and reuses the slice. Avro names its schema in a prefix, so a header
+// that was copied from another record would make every reader misread it.
+func HeadersFor(f Format, isKey bool, headers []hark.Header) []hark.Header {
+	if _, ok := f.(*Avro); !ok {
+		return headers
+	}
+	return slices.DeleteFunc(headers, func(h hark.Header) bool { return h.Key == registry.Header(isKey) })
 }

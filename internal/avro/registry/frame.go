@@ -42,13 +42,18 @@ var (
 	errHeader = errors.New("its schema id header is neither byte 0 and an id, nor byte 1 and a GUID")
 )
 
+// Header returns the name of the header that may name a key's or a value's schema.
+func Header(isKey bool) string {
+	if isKey {
+		return "__key_schema_id"
+	}
+	return "__value_schema_id"
+}
+
 // Unframe returns the schema that a payload names, and the bytes of its value.
 // A header comes first, because Avro with no prefix can start with a zero.
 func Unframe(p hark.Payload) (Ref, []byte, error) {
-	name := "__value_schema_id"
-	if p.IsKey {
-		name = "__key_schema_id"
-	}
+	name := Header(p.IsKey)
 	for _, h := range slices.Backward(p.Headers) {
 		if h.Key != name || h.Value == nil {
 			continue
