@@ -70,7 +70,10 @@ func framed(body []byte) bool {
 // cut splits a length-prefixed field off src. A null field is nil. The field has
 // no spare capacity, so that appending to it cannot overwrite its neighbour.
 func cut(src []byte) (field, rest []byte, ok bool) {
-	length, n := kbin.Varint(src)
+	length, n := short(src)
+	if n == 0 {
+		length, n = kbin.Varint(src)
+	}
 	switch {
 	case n <= 0 || int(length) > len(src)-n:
 		return nil, nil, false
@@ -79,4 +82,15 @@ func cut(src []byte) (field, rest []byte, ok bool) {
 	}
 	end := n + int(length)
 	return src[n:end:end], src[end:], true
+}
+
+// short reads a varint of one or two bytes, as nearly all are, or returns a size of
+// 0. Unlike the library's readers it is inlined, and a record has ten varints to read.
+func short(src []byte) (value int32, size int) {
+	if len(src) < 2 || src[0]&src[1] >= 0x80 {
+		return 0, 0
+	}
+	more := int32(src[0] >> 7)
+	zigzag := int32(src[0]&0x7f) | int32(src[1])<<7*more
+	return zigzag>>1 ^ -(zigzag & 1), 1 + int(more)
 }

@@ -58,7 +58,7 @@ func (f *Feed) Held(topic string, index int32, offset int64) (*Partition, Task, 
 	if err != nil {
 		return nil, Task{}, err
 	}
-	return h.partition, *h.tasks[0], nil
+	return h.partition, h.tasks[0].Copy(), nil
 }
 
 // Skip gives a held record up. It is dead-lettered first if there is a topic for

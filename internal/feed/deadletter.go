@@ -47,6 +47,7 @@ func (h *hold) delivered(cause, refusal error) {
 		h.applySkip()
 	default:
 		h.waits++
+		p.refusal = ""
 		h.err = fmt.Errorf("%w; then its dead letter was refused: %w", cause, refusal)
 		wait := f.Backoff.After(h.waits, rand.Float64())
 		p.report(h, "a dead letter was refused; holding its record", "retry_in", wait)

@@ -228,6 +228,7 @@ func TestATimeoutUsesAnAttemptUnlessSomethingElseTookTheTime(t *testing.T) {
 		"late success":  {attempts: 1},
 		"late outage":   {result: outage, attempts: 1},
 		"registry":      {result: failure.Decoding("value", 0, outage)},
+		"late schema":   {before: Excuse},
 		"send":          {before: func(ctx context.Context) { BeginSend(ctx) }},
 		"finished send": {before: func(ctx context.Context) { BeginSend(ctx)(nil) }, attempts: 1},
 	} {
@@ -331,6 +332,42 @@ func TestAFloodOfFailuresIsSummedUp(t *testing.T) {
 		synctest.Wait()
 		if lines := strings.Count(log.String(), "\n"); lines != floodLines+1 || !strings.Contains(log.String(), "count=4900") {
 			t.Errorf("the log has %d lines, and ends %s", lines, log.String()[max(log.Len()-200, 0):])
+		}
+	})
+}
+
+func TestAnOutageHoldsNoMoreRecordsThanMemoryAllows(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const records = 5000
+		mended := time.Now().Add(time.Minute)
+		s := settings(func(context.Context, *Task) error {
+			if time.Now().Before(mended) {
+				return failure.Mark(errBad, failure.Unavailable, 0)
+			}
+			return nil
+		})
+		s.Memory = NewMemory(1 << 20)
+		f := New(s)
+		fetch(open(f, ledger.At(0)), records, distinct)
+		time.Sleep(30 * time.Second)
+		if p := describe(f).Partitions[0]; s.Memory.Free() < 0 || !strings.Contains(p.Waiting, "held records") {
+			t.Errorf("%d records are held in %d bytes, and it waits because %q", p.HeldCount, p.BufferedBytes, p.Waiting)
+		}
+		time.Sleep(time.Minute)
+		if position := describe(f).Partitions[0].Position; position != records {
+			t.Errorf("the position is %d after the outage, want %d", position, records)
+		}
+	})
+}
+
+func TestAnErrorThatPanicsIsAFailedAttempt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := New(settings(func(context.Context, *Task) error { return (*panicError)(nil) }))
+		p := open(f, ledger.At(0))
+		defer p.Close()
+		fetch(p, 1, distinct)
+		if held := describe(f).Partitions[0].Held; len(held) != 1 || !strings.Contains(held[0].Error, "nil pointer") {
+			t.Errorf("held: %+v, want one that panicked", held)
 		}
 	})
 }

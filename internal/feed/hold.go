@@ -31,6 +31,7 @@ func (p *Partition) hold(tasks []*Task, err error) *hold {
 	if h == nil {
 		h = &hold{partition: p, since: time.Now()}
 		p.held[tasks[0].Offset] = h
+		p.lastHeld = max(p.lastHeld, tasks[len(tasks)-1].Offset)
 	}
 	h.tasks, h.err = slices.Clone(tasks), err
 	return h

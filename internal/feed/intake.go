@@ -13,8 +13,9 @@ const (
 	// readAhead is how much a partition fetches before the handler needs it.
 	// More would only cool the cache: one fetch can be in flight for each broker.
 	readAhead = 1 << 20
-	// holdBytes is a generous guess at what a held record's error and timer take.
-	holdBytes = 1 << 10
+	// These are generous guesses at what a held record's error and timer take, and
+	// the goroutine that waits for its dead letter.
+	holdBytes, letterBytes = 1 << 10, 8 << 10
 )
 
 // Want returns the offset to fetch next, and how many bytes the partition has
@@ -42,7 +43,9 @@ func (p *Partition) full() bool {
 	return p.bytes() >= share || p.trimmed && p.bytes() >= share/2
 }
 
-func (p *Partition) bytes() int64 { return p.queue.Bytes() + int64(len(p.held))*holdBytes }
+func (p *Partition) bytes() int64 { return p.queue.Bytes() + p.heldBytes() }
+
+func (p *Partition) heldBytes() int64 { return int64(len(p.held)*holdBytes + p.letters*letterBytes) }
 
 func (p *Partition) charge(bytes int64) {
 	if bytes != p.charged {

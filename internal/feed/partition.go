@@ -36,10 +36,11 @@ type Partition struct {
 	ctx    context.Context // ends when the partition closes
 	cancel context.CancelFunc
 
-	ledger *ledger.Ledger
-	queue  *schedule.Queue
-	runs   map[*run]struct{}
-	held   map[int64]*hold // by the offset of the first task
+	ledger   *ledger.Ledger
+	queue    *schedule.Queue
+	runs     map[*run]struct{}
+	held     map[int64]*hold // by the offset of the first task
+	lastHeld int64           // the highest offset that has been held
 
 	next          int64 // the first offset that has not been added
 	logStart, end int64
@@ -51,10 +52,10 @@ type Partition struct {
 	uncommitted int // tasks finished since the last acknowledged commit
 	letters     int // dead letters on their way
 
-	hasTurn  bool
-	noteFull bool
-	fillBy   time.Time // when a short batch has waited long enough
-	filling  bool      // a timer is set for that
+	hasTurn bool
+	refusal string    // why the next task may not start, until an earlier one moves
+	fillBy  time.Time // when a short batch has waited long enough
+	filling bool      // a timer is set for that
 
 	drained chan struct{} // set once draining; closed when nothing is in progress
 	idle    bool          // drained has been closed
@@ -98,7 +99,7 @@ func (p *Partition) changed() {
 		}
 		return
 	}
-	if !p.hasTurn && !p.noteFull && p.queue.Ready() {
+	if !p.hasTurn && p.refusal == "" && p.queue.Ready() {
 		p.hasTurn = true
 		p.feed.turns = append(p.feed.turns, p)
 	}
@@ -129,7 +130,7 @@ func (p *Partition) finish(tasks []*Task) {
 	}
 	p.ledger.Finish(stretch)
 	p.uncommitted += len(tasks)
-	p.noteFull = false
+	p.refusal = ""
 }
 
 // giveBack makes tasks that did not finish wait for their next turn.
@@ -137,7 +138,7 @@ func (p *Partition) giveBack(tasks []*Task) {
 	for _, t := range tasks {
 		p.queue.Return(t)
 	}
-	p.noteFull = false
+	p.refusal = ""
 }
 
 // Progress is a checkpoint on its way to being committed.

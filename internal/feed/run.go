@@ -51,9 +51,18 @@ func (f *Feed) take(n int, spare []*Task, now time.Time) *run {
 	return nil
 }
 
+// admit decides whether a task may start. One that fails takes more memory than it
+// did waiting, so in an outage only so many are tried.
 func (p *Partition) admit(t *Task) bool {
-	p.noteFull = !p.ledger.Start(ledger.Range{From: t.Offset, To: t.End})
-	return !p.noteFull
+	switch {
+	case len(p.held) > 0 && t.Offset > p.lastHeld && p.heldBytes() > p.feed.Memory.share.Load()/2:
+		p.refusal = "its share of memory is full of held records"
+	case !p.ledger.Start(ledger.Range{From: t.Offset, To: t.End}):
+		p.refusal = "the progress note is full; an earlier record must finish first"
+	default:
+		return true
+	}
+	return false
 }
 
 // awaitsBatch reports whether a short batch should wait for more records. If so,
@@ -118,5 +127,5 @@ func (r *run) succeed(end int) {
 func (r *run) release(n int) {
 	r.partition.running -= n
 	r.partition.ledger.Release(n)
-	r.partition.noteFull = false
+	r.partition.refusal = ""
 }

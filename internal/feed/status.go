@@ -55,8 +55,8 @@ func (p *Partition) waitsFor() string {
 		return "it is draining"
 	case p.Anchor:
 		return "its starting position is not committed yet"
-	case p.noteFull:
-		return "the progress note is full; an earlier record must finish first"
+	case p.refusal != "":
+		return p.refusal
 	case p.full():
 		return "its share of memory is full"
 	case p.allowance() <= 0:

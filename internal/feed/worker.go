@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/hark/hark/internal/failure"
@@ -29,13 +30,14 @@ var errGoexit = errors.New("the handler ended its goroutine without returning")
 // context and one timer.
 type call struct {
 	*run
-	ctx   context.Context
-	all   []*Task // the run's tasks as they were taken, for use without the lock
-	began time.Time
-	timer *time.Timer
-	probe bool
-	sends sends
-	err   error // of the last task that was started
+	ctx     context.Context
+	all     []*Task // the run's tasks as they were taken, for use without the lock
+	began   time.Time
+	timer   *time.Timer
+	probe   bool
+	sends   sends
+	excused atomic.Bool
+	err     error // of the last task that was started
 }
 
 func (f *Feed) work() {
@@ -121,11 +123,23 @@ func (f *Feed) execute(c *call) {
 		if c.sends.used.Load() {
 			err = c.sends.await(c.ctx, err)
 		}
-		if err != nil || i+step == len(c.all) || !c.advance(i+step) {
-			c.err = err
+		if err != nil {
+			c.err = vetted(err)
+			return
+		}
+		if i+step == len(c.all) || !c.advance(i+step) {
+			c.err = nil
 			return
 		}
 	}
+}
+
+// vetted runs the methods of a handler's error once. Those of a nil pointer panic,
+// which must happen here and not under the lock.
+func vetted(err error) error {
+	_, _ = failure.Classify(err)
+	_, _ = err.Error(), failure.Stack(err)
+	return err
 }
 
 // timedOut returns what replaces a late result. It uses an attempt, unless the time
@@ -134,10 +148,21 @@ func (f *Feed) timedOut(c *call) error {
 	if failure.AwaitsSchema(c.err) {
 		return c.err
 	}
+	if c.excused.Load() {
+		return failure.Mark(fmt.Errorf("the call timed out after %v, having waited for the schema registry", f.Timeout), failure.Unavailable, 0)
+	}
 	if c.sends.pending.Load() > 0 {
 		return failure.Mark(fmt.Errorf("a send was still waiting for the broker after %v", f.Timeout), failure.Unavailable, 0)
 	}
 	return fmt.Errorf("the call timed out after %v: %w", f.Timeout, context.DeadlineExceeded)
+}
+
+// Excuse says that the call that was given ctx, if any, has to wait for a schema.
+// However little time that leaves it, its timeout then uses no attempt.
+func Excuse(ctx context.Context) {
+	if c, ok := ctx.Value(callKey{}).(*call); ok {
+		c.excused.Store(true)
+	}
 }
 
 // overdue acts on a call that is taking long.
@@ -190,7 +215,9 @@ func (f *Feed) measure(c *call, took time.Duration) {
 	bucket, _ := slices.BinarySearch(status.CallBounds[:], each)
 	f.totals.Calls[bucket] += int64(calls)
 	f.totals.HandlerTime += took
-	f.stride = max(min(int(runTime/each), 2*f.stride, maxStride), 1)
+	if f.stride = max(min(int(runTime/each), 2*f.stride, maxStride), 1); c.err != nil {
+		f.stride = 1 // a failure ends its run, and may be the first of many
+	}
 }
 
 type panicError struct {

@@ -44,6 +44,11 @@ type Task struct {
 // Body returns the bytes of a task that has been taken.
 func (t *Task) Body() batch.Body { return t.block.data[t.At:] }
 
+// Copy returns a task whose body can still be read once t is finished.
+func (t *Task) Copy() Task {
+	return Task{Record: t.Record, End: t.End, Attempts: t.Attempts, block: &block{data: t.block.data}}
+}
+
 type state uint8
 
 const (
@@ -228,6 +233,7 @@ func (q *Queue) Finish(t *Task) {
 		i := slices.Index(q.blocks, t.block)
 		q.blocks = slices.Delete(q.blocks, i, i+1)
 		q.bytes -= t.block.bytes
+		t.block.data = nil // the recycled tasks still point to their block
 		recycle(t.block.tasks)
 	}
 }

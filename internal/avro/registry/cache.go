@@ -8,6 +8,7 @@ import (
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/internal/failure"
+	"github.com/hark/hark/internal/feed"
 )
 
 const (
@@ -56,6 +57,7 @@ func (c *cache[K, V]) get(ctx context.Context, key K, load func(context.Context)
 	c.mu.Unlock()
 
 	if !e.done() {
+		feed.Excuse(ctx)
 		select {
 		case <-e.loaded:
 		case <-ctx.Done():
