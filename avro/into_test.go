@@ -228,3 +228,17 @@ func TestOneKeptRecordDoesNotKeepTheStream(t *testing.T) {
 	}
 	runtime.KeepAlive(value)
 }
+
+type Created = created
+
+func TestAnEmbeddedPointerIsAMember(t *testing.T) {
+	type union struct {
+		avro.Union
+		*Created
+	}
+	w := newWorld(t)
+	p := w.written(record("shop.Created", field("id", `"int"`)), `{"id":7}`)
+	equal(t, must(into[union](w, p)), union{Created: &created{7, "nobody"}})
+	_, err := into[struct{ *Created }](w, p)
+	wantError(t, err, failure.Undecodable, "has no field for the struct's Created")
+}

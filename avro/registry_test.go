@@ -3,6 +3,7 @@ package avro_test
 import (
 	"context"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -47,6 +48,21 @@ func TestSchemaNamedInAHeader(t *testing.T) {
 	equal(t, schema, format.Schema{Name: "R", ID: id})
 }
 
+func TestACopiedRecordLosesItsSchemaHeaders(t *testing.T) {
+	w := newWorld(t)
+	named := frame(must(w.server.Register("copy-value", `"int"`)), nil)
+	must(w.server.Register("copy-key", `"int"`))
+	original := hark.Record[[]byte]{Key: unhex("02"), Value: unhex("0e"), Headers: []hark.Header{
+		{Key: "__key_schema_id", Value: named}, {Key: "trace", Value: []byte("t")}, {Key: "__value_schema_id", Value: named},
+	}}
+	for _, form := range []format.Record{{Value: w.format}, {Key: w.format, Value: w.format}} {
+		copied := must(form.Parse(t.Context(), "copy", must(form.Append(t.Context(), nil, &original))))
+		equal(t, must(into[int](w, copied.KeyPayload())), 1)
+		equal(t, must(into[int](w, format.ValuePayload(&copied))), 7)
+		equal(t, copied.Headers[len(copied.Headers)-1], original.Headers[1])
+	}
+}
+
 func TestWhatIsNotAvroIsUndecodable(t *testing.T) {
 	w := newWorld(t)
 	other := func(kind sr.SchemaType, text string) []byte {
@@ -69,13 +85,42 @@ func TestWhatIsNotAvroIsUndecodable(t *testing.T) {
 
 func TestSchemasThatOnlyARegistryAccepts(t *testing.T) {
 	w := newWorld(t)
-	id, _, err := w.server.Fake().RegisterSchema("cdc", sr.Schema{Schema: record("my-db.public.Row",
-		field("first-name", `"string"`, `"default":null`),
-		field("bad", `{"type":"bytes","logicalType":"decimal","precision":1,"scale":5}`),
-		field("good", money),
+	for i, c := range []struct{ field, data, want string }{
+		{field("v", `"string"`, `"default":null`), "02 61", `"a"`},
+		{field("v", `["null","int"]`, `"default":"null"`), "00", `null`},
+		{field("v", `"int"`, `"aliases":["v","first-name"]`), "02", `1`},
+		{field("v", `"int"`, `"doc":null`, `"order":"IGNORE"`), "02", `1`},
+		{field("v", `{"type":"bytes","logicalType":"decimal","precision":1,"scale":5}`), "02 01", `"AQ=="`},
+		{field("v", `{"type":"bytes","logicalType":"decimal","precision":"9","scale":"2"}`), "02 01", `"AQ=="`},
+		{field("v", `{"type":"bytes","logicalType":"decimal","scale":2}`), "02 01", `"AQ=="`},
+		{field("v", `{"type":"bytes","logicalType":"decimal","precision":4}`), "02 01", `"1"`},
+		{field("v", `{"type":"bytes","logicalType":"decimal","precision":131089,"scale":0}`), "02 01", `"1"`},
+		{field("v", `{"type":"string","logicalType":"decimal","precision":9,"scale":2}`), "02 61", `"a"`},
+		{field("v", `{"type":"string","avro.java.string":"String","size":"big","items":7,"name":"x"}`), "02 61", `"a"`},
+		{field("v", `{"type":"long","logicalType":null,"connect.parameters":{"type":"a"}}`), "02", `1`},
+		{field("v", `{"type":"string","logicalType":"uuid"}`), "02 61", `"a"`},
+		{field("v", `{"type":"record","name":"N","namespace":null,"doc":null,"aliases":["a-b"],"fields":[]}`), "", `{}`},
+		{field("v", `{"type":"enum","name":"E","symbols":["a-b","1"],"default":null}`), "02", `"1"`},
+		{field("v", `{"type":"error","name":"Oops","fields":[]}`), "", `{}`},
+		{field("v", `{"type":"record","name":"map","fields":[]}`), "", `{}`},
+		{field("v", `["null",{"type":"array","items":[]}]`), "02 00", `[]`},
+	} {
+		text := record("my-db.public.Row", field("first-name", money), c.field)
+		id, _, err := w.server.Fake().RegisterSchema(strconv.Itoa(i), sr.Schema{Schema: text})
+		got, err := w.json(w.format, hark.Payload{Bytes: frame(must(id, err), unhex("02 01"+c.data))})
+		if want := `{"first-name":"0.01","v":` + c.want + `}`; got != want {
+			t.Errorf("%s: got %s, %v; want %s", c.field, got, err, want)
+		}
+	}
+}
+
+func TestOneBadDefaultLeavesTheOthers(t *testing.T) {
+	w := newWorld(t)
+	id, _, err := w.server.Fake().RegisterSchema("rows-value", sr.Schema{Schema: record("db.Row",
+		field("bad", size, `"default":null`),
+		field("good", `["Size","null"]`, `"default":"L"`),
 	)})
-	got, err := w.json(w.format, hark.Payload{Bytes: frame(must(id, err), unhex("02 61 02 01 02 01"))})
-	equal(t, must(got, err), `{"first-name":"a","bad":"AQ==","good":"0.01"}`)
+	equal(t, must(w.registry.Encode(t.Context(), "rows-value", map[string]string{"bad": "S"})), frame(must(id, err), unhex("00 00 02")))
 }
 
 // withReferences registers Order, which refers to Customer, and both to Address.
@@ -102,6 +147,20 @@ func TestReferencesOfReferences(t *testing.T) {
 	p := withReferences(w.server)
 	equal(t, must(w.json(w.format, p)), referringJSON)
 	equal(t, must(w.format.Encode(t.Context(), hark.Payload{Topic: p.Topic, Bytes: []byte(referringJSON)})), p.Bytes)
+}
+
+func TestOfTwoReferredVersionsTheFirstReachedWins(t *testing.T) {
+	w := newWorld(t)
+	register := func(subject, schema string, references ...sr.SchemaReference) int {
+		id, _, err := w.server.Fake().RegisterSchema(subject, sr.Schema{Schema: schema, References: references})
+		return must(id, err)
+	}
+	register("Size", size)
+	register("Size", `{"type":"enum","name":"Size","symbols":["XS","S","L"]}`)
+	register("Box", record("Box", field("size", `"Size"`)), sr.SchemaReference{Name: "Size", Subject: "Size", Version: 1})
+	id := register("boxes", array(`"Box"`),
+		sr.SchemaReference{Name: "Box", Subject: "Box", Version: 1}, sr.SchemaReference{Name: "Size", Subject: "Size", Version: 2})
+	equal(t, must(w.json(w.format, hark.Payload{Bytes: frame(id, unhex("02 02 00"))})), `[{"size":"L"}]`)
 }
 
 // await calls decode until it succeeds. Until then, every error must be an outage.

@@ -28,6 +28,35 @@ func TestResolution(t *testing.T) {
 	}
 }
 
+func TestDefaultsOfEveryKind(t *testing.T) {
+	w := newWorld(t)
+	defined := field("defined", `["null",`+size+`,`+record("Point", field("x", `"int"`, `"default":3`))+`,`+
+		`{"type":"enum","name":"Bare","namespace":"","symbols":["B"]}]`, `"default":null`)
+	for _, c := range []struct{ typ, fallback, want string }{
+		{`"Size"`, `"L"`, `"L"`},
+		{`"Bare"`, `"B"`, `"B"`},
+		{`["null","shop.Point"]`, `null`, `null`},
+		{`"Point"`, `{}`, `{"x":3}`},
+		{array(`"Point"`), `[{"x":1},{}]`, `[{"x":1},{"x":3}]`},
+		{`["null","R"]`, `null`, `null`},
+		{array(`"R"`), `[]`, `[]`},
+		{`["null","string"]`, `"a"`, `"a"`},
+		{`"long"`, `9007199254740993`, `9007199254740993`},
+		{`"float"`, `0.1`, `0.1`},
+		{`"double"`, `"NaN"`, `"NaN"`},
+		{money, `"\u00ff\u0085"`, `"-1.23"`},
+		{money, `"0"`, `"0.48"`},
+		{`{"type":"fixed","name":"F","size":2}`, `"\u00ff\u0000"`, `"/wA="`},
+		{logical("long", "timestamp-micros"), `1`, `"1970-01-01T00:00:00.000001Z"`},
+	} {
+		reader := w.reader(record("shop.R", defined, field("v", c.typ, `"default":`+c.fallback)))
+		got, err := w.json(reader, w.payload(record("shop.R"), nil))
+		if want := `{"defined":null,"v":` + c.want + `}`; got != want {
+			t.Errorf("%s with the default %s: got %s, %v; want %s", c.typ, c.fallback, got, err, want)
+		}
+	}
+}
+
 func TestResolutionRefusesWhatWouldBeWrong(t *testing.T) {
 	w := newWorld(t)
 	for _, c := range []struct{ writer, value, reader, want string }{
@@ -39,6 +68,8 @@ func TestResolutionRefusesWhatWouldBeWrong(t *testing.T) {
 		{record("A"), `{}`, record("A", field("n", `"int"`)), "give it a default"},
 		{`{"type":"fixed","name":"F","size":1}`, `"AA=="`, `{"type":"fixed","name":"F","size":2}`, "of 1 bytes"},
 		{logical("long", "timestamp-millis"), `1`, logical("long", "timestamp-micros"), "cannot be read as timestamp-micros"},
+		{`"string"`, `"1.50"`, money, "string cannot be read as decimal(9,2)"},
+		{money, `"0.65"`, `["null","string"]`, "decimal(9,2) cannot be read as string"},
 		{money, `"1"`, `{"type":"bytes","logicalType":"decimal","precision":9,"scale":3}`, "cannot be read as decimal(9,3)"},
 	} {
 		p := w.written(record("R", field("v", c.writer)), `{"v":`+c.value+`}`)

@@ -37,7 +37,11 @@ func fromWire(w wire.Payment) (Payment, error) {
 	if w.State == wire.StateUnknown {
 		return Payment{}, errors.New("the payment is in a state that this service does not know")
 	}
-	p := Payment{Cents: w.Amount.Unscaled().Int64(), Due: w.Due.Format(time.DateOnly), Paid: w.State == wire.StatePaid}
+	cents := w.Amount.Unscaled() // the reader's schema fixes the scale at 2
+	if !cents.IsInt64() {
+		return Payment{}, errors.New("the amount is too large")
+	}
+	p := Payment{Cents: cents.Int64(), Due: w.Due.Format(time.DateOnly), Paid: w.State == wire.StatePaid}
 	if w.Note != nil {
 		p.Note = *w.Note
 	}

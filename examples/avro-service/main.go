@@ -1,5 +1,6 @@
 // Command avro-service is a service that reads Avro in the background: it keeps
-// a book of payments from a topic, and serves it at GET /payments/{id}.
+// a book of payments from a topic, and serves it at GET /payments/{id}, beside
+// /internal/isAlive, /internal/isReady and /internal/metrics.
 //
 // It reads application.conf from the current folder, and on NAIS needs nothing
 // more. Elsewhere, set KAFKA_BROKERS and KAFKA_SCHEMA_REGISTRY, or KAFKA_ENABLED=false.
@@ -16,7 +17,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/hark/hark"
+	"github.com/hark/hark/admin"
 	"github.com/hark/hark/avro"
 	"github.com/hark/hark/config"
 )
@@ -68,7 +72,12 @@ func serve(ctx context.Context, cfg *config.Config, socket net.Listener) (err er
 		return err
 	}
 
+	// The service's own metrics go in the same registry.
+	metrics := prometheus.NewRegistry()
+	metrics.MustRegister(admin.NewCollector(runtime))
+
 	routes := http.NewServeMux()
+	routes.Handle("/internal/", admin.Probes(runtime, admin.Options{Gatherer: metrics}))
 	routes.HandleFunc("GET /payments/{id}", book.servePayment)
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	defer server.Close()

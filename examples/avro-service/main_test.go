@@ -61,14 +61,15 @@ func TestPaymentsReachTheBook(t *testing.T) {
 		t.Error(err)
 	}
 	for path, want := range map[string]string{
-		"/payments/1": `{"cents":1990,"due":"2024-05-17","paid":true}`,
-		"/payments/2": "404 page not found",
+		"/payments/1":       `{"cents":1990,"due":"2024-05-17","paid":true}`,
+		"/payments/2":       "404 page not found",
+		"/internal/metrics": "kafka_consumer_fetch_manager_records_lag{",
 	} {
 		response, err := http.Get("http://" + socket.Addr().String() + path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := strings.TrimSpace(string(must(io.ReadAll(response.Body)))); got != want {
+		if got := string(must(io.ReadAll(response.Body))); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", path, got, want)
 		}
 		response.Body.Close()

@@ -212,6 +212,12 @@ func (f Record) encode(ctx context.Context, l *line) (r hark.Record[[]byte], err
 		}
 		r.Headers = append(r.Headers, hark.Header{Key: string(name), Value: value})
 	}
+	if r.Key != nil && l.KeyEncoding != "base64" {
+		r.Headers = HeadersFor(f.Key, true, r.Headers)
+	}
+	if r.Value != nil && l.ValueEncoding != "base64" {
+		r.Headers = HeadersFor(f.Value, false, r.Headers)
+	}
 	return r, nil
 }
 

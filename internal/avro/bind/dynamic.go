@@ -35,7 +35,7 @@ func Natural(t *schema.Type) reflect.Type {
 		return timeType
 	case l.IsTime():
 		return timeOfDayType
-	case l == schema.Decimal, l == schema.BigDecimal:
+	case l.IsDecimal():
 		return decimalType
 	case l == schema.Duration:
 		return durationType

@@ -17,10 +17,8 @@ type Union struct{}
 type Layout struct {
 	Members []*Member
 	IsUnion bool
-	// Schema is what the type's AvroSchema method returns, or nil. Name is the
-	// full name of that schema's type.
+	// Schema is what the type's AvroSchema method returns, or nil.
 	Schema *schema.Schema
-	Name   string
 }
 
 // A Member is one exported field of a struct, or of a struct embedded in it.
@@ -54,15 +52,32 @@ func LayoutOf(t reflect.Type) (*Layout, error) {
 			return nil, fmt.Errorf("%s: the union's field %s must be a pointer, a slice or a map", t, m.goName)
 		}
 	}
-	if described, ok := reflect.TypeAssert[interface{ AvroSchema() string }](reflect.New(t)); ok {
-		s, err := schema.Parse(described.AvroSchema())
+	if text := describe(t); text != "" {
+		s, err := schema.Parse(text)
 		if err != nil {
 			return nil, fmt.Errorf("%s.AvroSchema: %w", t, err)
 		}
-		l.Schema, l.Name = s, s.Root.Name
+		l.Schema = s
 	}
 	known, _ := layouts.LoadOrStore(t, l)
 	return known.(*Layout), nil
+}
+
+type described interface{ AvroSchema() string }
+
+// describe returns what a struct type's AvroSchema method does, or "". Go also
+// promotes the method of an embedded pointer, but that schema is the member's,
+// and calling it through nil would panic.
+func describe(t reflect.Type) string {
+	for _, f := range reflect.VisibleFields(t) {
+		if f.Anonymous && f.Type.Implements(reflect.TypeFor[described]()) && holdsNull(f.Type) {
+			return ""
+		}
+	}
+	if d, ok := reflect.TypeAssert[described](reflect.New(t)); ok {
+		return d.AvroSchema()
+	}
+	return ""
 }
 
 func (l *Layout) addMembers(t reflect.Type, index []int, offset uintptr) error {

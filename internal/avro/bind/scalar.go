@@ -71,7 +71,7 @@ func logicalValue(t target) (instruction, bool) {
 		in := direct(opTime, n)
 		in.unit = logical.Unit(l)
 		return in, true
-	case t.typ == decimalType && (l == schema.Decimal || l == schema.BigDecimal):
+	case t.typ == decimalType && l.IsDecimal():
 		return direct(opDecimal, n), true
 	case t.typ == timeOfDayType && l.IsTime():
 		return setter(t.typ, func(m *machine, v reflect.Value) {

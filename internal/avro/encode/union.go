@@ -41,8 +41,10 @@ func (c *converter) choose(t *schema.Type, v reflect.Value) (*schema.Type, refle
 		if layout.IsUnion {
 			return chosen(layout, v, t.Branches)
 		}
-		if i := slices.IndexFunc(t.Branches, func(b *schema.Type) bool { return b.Name == layout.Name }); i >= 0 && layout.Name != "" {
-			return t.Branches[i], v, nil
+		for _, branch := range t.Branches {
+			if layout.Schema != nil && branch.Name != "" && branch.Name == layout.Schema.Root.Name {
+				return branch, v, nil
+			}
 		}
 	}
 	namings := t.Namings()

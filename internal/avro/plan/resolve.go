@@ -70,9 +70,13 @@ func promotes(w, r schema.Kind) bool {
 }
 
 // sameMeaning refuses what Java's library lets through: milliseconds read as
-// microseconds, or a decimal with its point moved, are silently wrong values.
+// microseconds, a decimal with its point moved, or the text "1.50" read as a
+// decimal's bytes, are silently wrong values.
 func sameMeaning(w, r *schema.Type) bool {
-	return w.Logical == schema.Plain || r.Logical == schema.Plain || w.Logical == r.Logical && w.Scale == r.Scale
+	if w.Logical != schema.Plain && r.Logical != schema.Plain {
+		return w.Logical == r.Logical && w.Scale == r.Scale
+	}
+	return !(w.Kind == schema.String && r.Logical.IsDecimal() || w.Logical.IsDecimal() && r.Kind == schema.String)
 }
 
 // choice is a reader's union, ready to be searched.

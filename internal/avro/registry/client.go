@@ -156,11 +156,13 @@ func (c *Client) fetch(ctx context.Context, path string) (Version, error) {
 		return Version{}, fmt.Errorf("it is a schema of type %q, not Avro", root.Type)
 	}
 
-	const name = "the registry's schema"
-	sources := []schema.Source{{Name: name, Text: []byte(root.Schema)}}
+	sources := []schema.Source{{Name: "the registry's schema", Text: []byte(root.Schema)}}
 	seen := map[string]bool{}
-	for queue := root.References; len(queue) > 0; queue = queue[1:] {
-		path := versionsPath(queue[0].Subject) + "/" + strconv.Itoa(queue[0].Version)
+	// Depth first, so that between two versions of a type the one wins that Confluent's client takes.
+	for pending := root.References; len(pending) > 0; {
+		next := pending[0]
+		pending = pending[1:]
+		path := versionsPath(next.Subject) + "/" + strconv.Itoa(next.Version)
 		if seen[path] {
 			continue
 		}
@@ -170,10 +172,10 @@ func (c *Client) fetch(ctx context.Context, path string) (Version, error) {
 		// Old records may need a version that has since been deleted.
 		referred, err := c.get(sr.WithParams(ctx, sr.ShowDeleted), path)
 		if err != nil {
-			return Version{}, fmt.Errorf("its reference to subject %q: %w", queue[0].Subject, err)
+			return Version{}, fmt.Errorf("its reference to subject %q: %w", next.Subject, err)
 		}
 		sources = append(sources, schema.Source{Name: path, Text: []byte(referred.Schema)})
-		queue = append(queue, referred.References...)
+		pending = append(referred.References, pending...)
 	}
 	s, err := schema.Registered(sources)
 	return Version{root.ID, s}, err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"reflect"
 	"strings"
 )
@@ -118,26 +117,7 @@ func (l *library) collect(source string, node any, namespace string) {
 
 // schema returns the named source as a self-contained schema.
 func (l *library) schema(source string) (*Schema, error) {
-	return l.link(source, false)
-}
-
-// Registered joins a registry's schema with the sources after it, which it
-// refers to, nearest first. Where two versions define one name, the nearer wins.
-//
-// A registry does not check defaults or aliases, which a writer's data never needs,
-// and it ignores a malformed decimal annotation, as the specification asks. So must Hark.
-func Registered(sources []Source) (*Schema, error) {
-	l, err := newLibrary(sources...)
-	if err != nil {
-		return nil, err
-	}
-	for name, definitions := range l.types {
-		l.types[name] = definitions[:1]
-	}
-	if s, err := l.link(sources[0].Name, false); err == nil {
-		return s, nil
-	}
-	return l.link(sources[0].Name, true)
+	return l.link(source, strict)
 }
 
 // Part returns one of the schema's named types as a self-contained schema.
@@ -150,8 +130,8 @@ func (s *Schema) Part(name string) (*Schema, error) {
 	return l.schema(name)
 }
 
-func (l *library) link(source string, lenient bool) (*Schema, error) {
-	k := linker{library: l, source: source, lenient: lenient, written: map[string]bool{}}
+func (l *library) link(source string, mode leniency) (*Schema, error) {
+	k := linker{library: l, source: source, mode: mode, written: map[string]bool{}}
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -169,7 +149,7 @@ func (l *library) link(source string, lenient bool) (*Schema, error) {
 type linker struct {
 	*library
 	source  string
-	lenient bool
+	mode    leniency
 	written map[string]bool
 	err     error
 }
@@ -240,28 +220,8 @@ func (k *linker) choose(name string) map[string]any {
 
 func (k *linker) inside(object map[string]any, namespace string) map[string]any {
 	object = rewrite(object, func(inner any) any { return k.link(inner, namespace) })
-	if !k.lenient {
-		return object
-	}
-	fields, _ := object["fields"].([]any)
-	for _, field := range fields {
-		if f, ok := field.(map[string]any); ok {
-			maps.DeleteFunc(f, func(key string, _ any) bool { return key != "name" && key != "type" && key != "doc" })
-		}
-	}
-	if object["logicalType"] == "decimal" && !validDecimal(object) {
-		delete(object, "logicalType")
+	if k.mode != strict {
+		k.repair(object, namespace)
 	}
 	return object
-}
-
-func validDecimal(object map[string]any) bool {
-	number := func(key string) float64 {
-		n, _ := object[key].(json.Number)
-		f, _ := n.Float64()
-		return f
-	}
-	precision, scale := number("precision"), number("scale")
-	fits := object["type"] != "fixed" || precision <= (8*number("size")-1)*math.Log10(2)
-	return fits && precision > 0 && scale >= 0 && scale <= precision
 }

@@ -70,6 +70,9 @@ var logicalNames = []string{
 
 func (l Logical) String() string { return logicalNames[l] }
 
+// IsDecimal reports whether l is a decimal or a big-decimal.
+func (l Logical) IsDecimal() bool { return l == Decimal || l == BigDecimal }
+
 // IsTime reports whether l is a time of day.
 func (l Logical) IsTime() bool { return l == TimeMillis || l == TimeMicros }
 
