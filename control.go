@@ -1,7 +1,6 @@
 package hark
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/hark/hark/status"
@@ -90,21 +89,11 @@ func (rt *Runtime) Retry(name string) (int, error) {
 	return l.feed.Retry(), nil
 }
 
-// Coordinates name one record.
-type Coordinates struct {
-	Topic     string `json:"topic"`
-	Partition int32  `json:"partition"`
-	Offset    int64  `json:"offset"`
-}
-
-// String returns "TOPIC/PARTITION@OFFSET".
-func (c Coordinates) String() string { return fmt.Sprintf("%s/%d@%d", c.Topic, c.Partition, c.Offset) }
-
 // Skip gives up a record that a listener holds, and logs that. The record goes to
-// the dead-letter topic, if there is one and discard is false. If a call for it is
-// in progress, the skip takes effect when that fails. If another process has the
-// partition, the error names its host.
-func (rt *Runtime) Skip(name string, at Coordinates, discard bool) error {
+// the dead-letter topic, if there is one and discard is false. A pause does not
+// delay that. If a call for it is in progress, the skip takes effect when that fails.
+// If another process has the partition, the error names its host.
+func (rt *Runtime) Skip(name string, at status.Coordinates, discard bool) error {
 	l, err := rt.find(name)
 	if err != nil {
 		return err
@@ -113,7 +102,7 @@ func (rt *Runtime) Skip(name string, at Coordinates, discard bool) error {
 }
 
 // Held returns a record that a listener holds.
-func (rt *Runtime) Held(name string, at Coordinates) (r Record[[]byte], err error) {
+func (rt *Runtime) Held(name string, at status.Coordinates) (r Record[[]byte], err error) {
 	l, err := rt.find(name)
 	if err != nil {
 		return r, err

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/hark/hark/internal/feed"
+	"github.com/hark/hark/status"
 )
 
 // ownerPatience bounds a question to the group's coordinator that a person waits for.
@@ -27,7 +28,7 @@ func (l *listening) admin() (*kadm.Client, error) {
 }
 
 // nameOwner adds, to an error that says that a partition is not here, where it is.
-func (rt *Runtime) nameOwner(l *listening, at Coordinates, err error) error {
+func (rt *Runtime) nameOwner(l *listening, at status.Coordinates, err error) error {
 	if !errors.Is(err, feed.ErrNotAssigned) || l.Disabled {
 		return err
 	}
@@ -48,7 +49,7 @@ func (rt *Runtime) nameOwner(l *listening, at Coordinates, err error) error {
 }
 
 // owner returns the host and client id of the member that has a partition, if any.
-func (l *listening) owner(ctx context.Context, at Coordinates) (host, client string, err error) {
+func (l *listening) owner(ctx context.Context, at status.Coordinates) (host, client string, err error) {
 	admin, err := l.admin()
 	if err != nil {
 		return "", "", err

@@ -13,8 +13,8 @@ import (
 
 var errListenerStopped = errors.New("the listener is stopping")
 
-// Replay says which dead letters [Runtime.Replay] runs. The zero value is all of them.
-type Replay struct {
+// ReplayOptions says which dead letters [Runtime.Replay] runs. The zero value is all of them.
+type ReplayOptions struct {
 	// From and Until bound when a record was dead-lettered. Until is exclusive.
 	From, Until time.Time
 	// Error is text that the letter's error must contain.
@@ -34,7 +34,7 @@ type Replay struct {
 // live record that they are ordered with, even during a pause. One that fails again
 // is dead-lettered again. Progress is kept in the group "GROUP.replay", so the next
 // replay runs only what this one left, because of a filter or because ctx ended.
-func (rt *Runtime) Replay(ctx context.Context, name string, options Replay) (status.Replay, error) {
+func (rt *Runtime) Replay(ctx context.Context, name string, options ReplayOptions) (status.Replay, error) {
 	if math.IsNaN(options.Rate) || options.Rate < 0 {
 		return status.Replay{}, errors.New("a replay's rate must be a positive number")
 	}
@@ -66,7 +66,7 @@ func (rt *Runtime) Replay(ctx context.Context, name string, options Replay) (sta
 		}
 	}()
 
-	r := &replaying{Replay: options, rt: rt, l: l, working: working}
+	r := &replaying{ReplayOptions: options, rt: rt, l: l, working: working}
 	if err = r.run(ctx); err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("the replay was interrupted, and the next goes on from here: %w", context.Cause(ctx))
 	}

@@ -73,7 +73,7 @@ func (r *replayRig) produce(messages ...hark.Message) {
 }
 
 // expect runs a replay, and checks the offsets that the handler got.
-func (r *replayRig) expect(options hark.Replay, offsets ...int64) status.Replay {
+func (r *replayRig) expect(options hark.ReplayOptions, offsets ...int64) status.Replay {
 	r.t.Helper()
 	r.replayed = nil
 	result, err := r.rt.Replay(r.t.Context(), "l", options)
@@ -105,7 +105,7 @@ func TestReplayGivesTheOriginalRecordAndKeepsWhatFailsAgain(t *testing.T) {
 	}
 
 	// The new letter lies past the end that this replay saw, or it would never end.
-	if result := r.expect(hark.Replay{}, 0); result.Failed != 1 || result.Replayed != 0 {
+	if result := r.expect(hark.ReplayOptions{}, 0); result.Failed != 1 || result.Replayed != 0 {
 		t.Errorf("got %+v", result)
 	}
 	letters, err := r.DeadLetters(t.Context(), "dlq")
@@ -113,13 +113,13 @@ func TestReplayGivesTheOriginalRecordAndKeepsWhatFailsAgain(t *testing.T) {
 		t.Fatalf("letters: %+v, %v", letters, err)
 	}
 	fixed.Store(true)
-	r.expect(hark.Replay{}, 0)
+	r.expect(hark.ReplayOptions{}, 0)
 	got := r.replayed[0]
 	if got.Topic != "orders" || got.Partition != 1 || !got.Timestamp.Equal(at) || !got.Tombstone || string(got.Key) != "k" ||
 		len(got.Headers) != 1 || got.Headers[0].Key != "h" {
 		t.Errorf("got %+v", got)
 	}
-	r.expect(hark.Replay{})
+	r.expect(hark.ReplayOptions{})
 	if orders, _ := r.Records(t.Context(), "orders"); len(orders) != 1 {
 		t.Errorf("other groups see %d records, want 1", len(orders))
 	}
@@ -133,7 +133,7 @@ func TestReplayFiltersLeaveTheRestForLater(t *testing.T) {
 		hark.Message{Topic: "dlq", Partition: new(int32(1)), Value: []byte("no stamp")})
 
 	var listed []string
-	dry := r.expect(hark.Replay{DryRun: true, Error: "bad", From: hourAgo, Progress: func(p status.Replay) {
+	dry := r.expect(hark.ReplayOptions{DryRun: true, Error: "bad", From: hourAgo, Progress: func(p status.Replay) {
 		if p.Letter != nil {
 			listed = append(listed, p.Letter.Record)
 		}
@@ -141,9 +141,9 @@ func TestReplayFiltersLeaveTheRestForLater(t *testing.T) {
 	if want := (status.Replay{Total: 6, Read: 6, Matched: 2, Left: 2, Foreign: 2}); dry != want || fmt.Sprint(listed) != "[orders/0@0 orders/0@3]" {
 		t.Errorf("the dry run gave %+v and %v", dry, listed)
 	}
-	r.expect(hark.Replay{Error: "timeout"}, 1)
-	r.expect(hark.Replay{Until: hourAgo}, 4)
-	r.expect(hark.Replay{}, 0, 3)
+	r.expect(hark.ReplayOptions{Error: "timeout"}, 1)
+	r.expect(hark.ReplayOptions{Until: hourAgo}, 4)
+	r.expect(hark.ReplayOptions{}, 0, 3)
 	if stored, _ := r.Records(t.Context(), "dlq"); len(stored) != 6 {
 		t.Errorf("the topic has %d records, want the 6 it had", len(stored))
 	}
@@ -159,8 +159,8 @@ func TestReplayRunsEachLetterOnceWhenTheNoteOverflows(t *testing.T) {
 		even, odd = append(even, 2*i), append(odd, 2*i+1)
 	}
 	r.produce(letters...)
-	r.expect(hark.Replay{Error: "odd"}, odd...)
-	if moved := r.expect(hark.Replay{}, even...).Total - count; moved == 0 {
+	r.expect(hark.ReplayOptions{Error: "odd"}, odd...)
+	if moved := r.expect(hark.ReplayOptions{}, even...).Total - count; moved == 0 {
 		t.Error("no letter was moved, so the note did not overflow")
 	}
 }
@@ -171,7 +171,7 @@ func TestReplayResumesAfterAnInterruptionAndWaitsOutAnOutage(t *testing.T) {
 	var r *replayRig
 	r = newReplayRig(t, 0, func(call context.Context, record hark.Record[[]byte]) error {
 		if record.Offset == 1 {
-			_, err := r.rt.Replay(call, "l", hark.Replay{})
+			_, err := r.rt.Replay(call, "l", hark.ReplayOptions{})
 			expectError(t, err, "replaying dlq already")
 			interrupt()
 		}
@@ -181,10 +181,10 @@ func TestReplayResumesAfterAnInterruptionAndWaitsOutAnOutage(t *testing.T) {
 		return call.Err()
 	})
 	r.produce(deadLetter(0, "g", ""), deadLetter(1, "g", ""), deadLetter(2, "g", ""), deadLetter(3, "g", ""))
-	if result, err := r.rt.Replay(ctx, "l", hark.Replay{}); !errors.Is(err, context.Canceled) || result.Replayed != 2 {
+	if result, err := r.rt.Replay(ctx, "l", hark.ReplayOptions{}); !errors.Is(err, context.Canceled) || result.Replayed != 2 {
 		t.Fatalf("got %+v, %v", result, err)
 	}
-	if result := r.expect(hark.Replay{}, 2, 2, 2, 3); result.Replayed != 2 || result.Failed != 0 {
+	if result := r.expect(hark.ReplayOptions{}, 2, 2, 2, 3); result.Replayed != 2 || result.Failed != 0 {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -197,7 +197,7 @@ func TestReplayQueuesBehindOneThatIsWindingDown(t *testing.T) {
 		if record.Offset == 0 {
 			interrupt()
 			go func() {
-				result, _ := r.rt.Replay(t.Context(), "l", hark.Replay{})
+				result, _ := r.rt.Replay(t.Context(), "l", hark.ReplayOptions{})
 				next <- result
 			}()
 			time.Sleep(50 * time.Millisecond) // a slow call
@@ -205,7 +205,7 @@ func TestReplayQueuesBehindOneThatIsWindingDown(t *testing.T) {
 		return nil
 	})
 	r.produce(deadLetter(0, "g", ""), deadLetter(1, "g", ""))
-	first, _ := r.rt.Replay(ctx, "l", hark.Replay{})
+	first, _ := r.rt.Replay(ctx, "l", hark.ReplayOptions{})
 	if second := <-next; first.Replayed != 1 || second.Replayed != 1 {
 		t.Errorf("got %+v, then %+v", first, second)
 	}
@@ -215,7 +215,7 @@ func TestReplayKeepsToItsRate(t *testing.T) {
 	r := newReplayRig(t, 0, succeed)
 	r.produce(deadLetter(0, "g", ""), deadLetter(1, "g", ""), deadLetter(2, "g", ""))
 	began := time.Now()
-	if r.expect(hark.Replay{Rate: 5}, 0, 1, 2); time.Since(began) < 400*time.Millisecond {
+	if r.expect(hark.ReplayOptions{Rate: 5}, 0, 1, 2); time.Since(began) < 400*time.Millisecond {
 		t.Errorf("three calls at 5 a second took %v", time.Since(began))
 	}
 }
@@ -228,7 +228,7 @@ func TestReplayWaitsForAHandlersSends(t *testing.T) {
 	})
 	producer, _ = r.rt.Producer(r.Config().Kafka)
 	r.produce(deadLetter(0, "g", ""))
-	if result := r.expect(hark.Replay{}, 0); result.Failed != 1 {
+	if result := r.expect(hark.ReplayOptions{}, 0); result.Failed != 1 {
 		t.Errorf("a refused send gave %+v", result)
 	}
 }
@@ -256,7 +256,7 @@ func TestReplayNeverRunsBesideARecordThatItIsOrderedWith(t *testing.T) {
 		}
 		r.produce(append(messages, slices.Repeat([]hark.Message{{Topic: "orders", Partition: &partition}}, 100_000)...)...)
 		var first int32
-		r.expect(hark.Replay{Progress: func(p status.Replay) {
+		r.expect(hark.ReplayOptions{Progress: func(p status.Replay) {
 			if p.Replayed <= 1 {
 				first = live.Load()
 			}
@@ -276,7 +276,7 @@ func TestStopWaitsForAReplayAndSavesItsProgress(t *testing.T) {
 	})
 	r.produce(deadLetter(0, "g", ""), deadLetter(1, "g", ""))
 	go func() {
-		_, err := r.rt.Replay(t.Context(), "l", hark.Replay{})
+		_, err := r.rt.Replay(t.Context(), "l", hark.ReplayOptions{})
 		result <- err
 	}()
 	<-called
@@ -292,7 +292,7 @@ func TestStopWaitsForAReplayAndSavesItsProgress(t *testing.T) {
 		t.Fatal(err)
 	}
 	err := r.rt.Start(hark.Listener{Name: "l", Group: "g", Topics: []string{"orders"}, DeadLetter: "dlq", Handler: hark.Handle(succeed)})
-	if left, _ := r.rt.Replay(t.Context(), "l", hark.Replay{}); err != nil || left.Replayed != 1 {
+	if left, _ := r.rt.Replay(t.Context(), "l", hark.ReplayOptions{}); err != nil || left.Replayed != 1 {
 		t.Errorf("the next replay gave %+v, %v", left, err)
 	}
 }

@@ -28,7 +28,7 @@ const (
 
 // A replaying is one replay in progress.
 type replaying struct {
-	Replay
+	ReplayOptions
 	rt       *Runtime
 	l        *listening
 	working  context.Context // of calls and their dead letters
@@ -110,7 +110,7 @@ func (r *replaying) read(ctx context.Context, p *replay.Partition) error {
 // settle deals with one unfinished record of the dead-letter topic.
 func (r *replaying) settle(ctx context.Context, p *replay.Partition, stored *Record[[]byte]) error {
 	own, stamp, unstamped := letter.Read(stored.Headers)
-	at := Coordinates{Topic: stamp.Topic, Partition: stamp.Partition, Offset: stamp.Offset}
+	at := status.Coordinates{Topic: stamp.Topic, Partition: stamp.Partition, Offset: stamp.Offset}
 	again := Message{Topic: stored.Topic, Partition: &stored.Partition, Key: stored.Key, Value: stored.Value}
 	switch {
 	case unstamped != nil || stamp.Group != r.l.Group:
@@ -174,14 +174,14 @@ func (r *replaying) call(ctx context.Context, record Record[[]byte]) (failed, er
 		if kind != failure.Unavailable {
 			return failed, nil
 		}
-		r.warn("something is unavailable; the replay waits", Coordinates{record.Topic, record.Partition, record.Offset}, failed)
+		r.warn("something is unavailable; the replay waits", status.Coordinates{Topic: record.Topic, Partition: record.Partition, Offset: record.Offset}, failed)
 		r.nextCall = time.Now().Add(cmp.Or(max(wait, 0), r.l.feed.Backoff.After(outages, rand.Float64())))
 		r.status.Waiting = failed.Error()
 		r.report()
 	}
 }
 
-func (r *replaying) warn(message string, at Coordinates, cause error) {
+func (r *replaying) warn(message string, at status.Coordinates, cause error) {
 	r.l.feed.Logger.Warn(message, "topic", at.Topic, "partition", at.Partition, "offset", at.Offset, "error", cause)
 }
 

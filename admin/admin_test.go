@@ -240,7 +240,7 @@ func TestAClientThatGoesInterruptsItsReplay(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.await("the end of the replay", func(status.Listener) bool {
-		left, err := p.rt.Replay(t.Context(), "a/b", hark.Replay{DryRun: true})
+		left, err := p.rt.Replay(t.Context(), "a/b", hark.ReplayOptions{DryRun: true})
 		return err == nil && left.Matched == 2 // the second, and the first's new letter
 	})
 }

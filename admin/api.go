@@ -92,8 +92,8 @@ func (a *api) listener(name string) (status.Listener, error) {
 }
 
 // locate checks the listener and the coordinates that a request names.
-func (a *api) locate(listener, record string) (l status.Listener, at hark.Coordinates, err error) {
-	if at.Topic, at.Partition, at.Offset, err = control.ParseRecord(record); err != nil {
+func (a *api) locate(listener, record string) (l status.Listener, at status.Coordinates, err error) {
+	if at, err = status.ParseCoordinates(record); err != nil {
 		return l, at, refusal{http.StatusBadRequest, err}
 	}
 	l, err = a.listener(listener)

@@ -40,7 +40,7 @@ func (a *api) replay(w http.ResponseWriter, r *http.Request) {
 		_ = connection.Flush()                       // the next write reports a failure
 		_ = connection.SetWriteDeadline(time.Time{}) // HTTP/2 would end the stream at it, even when idle
 	}
-	result, err := a.rt.Replay(ctx, request.Listener, hark.Replay{
+	result, err := a.rt.Replay(ctx, request.Listener, hark.ReplayOptions{
 		From: request.From, Until: request.Until, Error: request.Error, Rate: request.Rate, DryRun: request.DryRun,
 		Progress: func(p status.Replay) {
 			if p.Letter != nil || p.Waiting != "" || time.Since(lastSent) >= progressInterval {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hark/hark"
 	"github.com/hark/hark/internal/control"
 	"github.com/hark/hark/status"
 )
@@ -98,7 +97,7 @@ func printHeld(out io.Writer, l status.Listener, now time.Time) {
 	for _, p := range l.Partitions {
 		total += p.HeldCount
 		for _, h := range p.Held[:min(len(p.Held), maxHeldShown-shown)] {
-			at := hark.Coordinates{Topic: p.Topic, Partition: p.Partition, Offset: h.Offset}.String()
+			at := status.Coordinates{Topic: p.Topic, Partition: p.Partition, Offset: h.Offset}.String()
 			next := ""
 			if !h.RetryAt.IsZero() {
 				next = "; the next is in " + between(now, h.RetryAt)

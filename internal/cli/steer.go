@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hark/hark/internal/control"
+	"github.com/hark/hark/status"
 )
 
 func startCommand(in *invocation) *cobra.Command {
@@ -90,7 +91,7 @@ func skipCommand(in *invocation) *cobra.Command {
 		Long:    "Give up a held record. The process logs that, and dead-letters the record if it has a topic for that.",
 		Example: "  hark skip orders orders/3@1042",
 		Args: cobra.MatchAll(cobra.ExactArgs(2), func(_ *cobra.Command, args []string) error {
-			_, _, _, err := control.ParseRecord(args[1])
+			_, err := status.ParseCoordinates(args[1])
 			return err
 		}),
 	}

@@ -51,17 +51,6 @@ func TestParseAddress(t *testing.T) {
 	}
 }
 
-func TestParseRecord(t *testing.T) {
-	if topic, partition, offset, err := ParseRecord("a.b/3@9007199254740993"); topic != "a.b" || partition != 3 || offset != 9007199254740993 || err != nil {
-		t.Errorf("got %s, %d, %d, %v", topic, partition, offset, err)
-	}
-	for _, text := range []string{"", "a/1", "a@1", "/1@1", "a/-1@1", "a/4294967296@1", "a/1@1\n"} {
-		if _, _, _, err := ParseRecord(text); err == nil {
-			t.Errorf("%q was accepted", text)
-		}
-	}
-}
-
 func TestAConfigurationIsAnObjectOrItsText(t *testing.T) {
 	for _, text := range []string{`{"configuration":{"a":1}}`, `{"configuration":"{\"a\":1}"}`} {
 		var request Stop

@@ -6,9 +6,6 @@ package control
 
 import (
 	"encoding/json"
-	"fmt"
-	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/hark/hark/status"
@@ -120,18 +117,4 @@ func (c *Configuration) UnmarshalJSON(data []byte) error {
 // Refusal is the body of every answer that is not a success.
 type Refusal struct {
 	Error string `json:"error"`
-}
-
-var coordinates = regexp.MustCompile(`^([^/]+)/(\d+)@(\d+)$`)
-
-// ParseRecord reads TOPIC/PARTITION@OFFSET.
-func ParseRecord(text string) (topic string, partition int32, offset int64, err error) {
-	if parts := coordinates.FindStringSubmatch(text); parts != nil {
-		index, badIndex := strconv.ParseInt(parts[2], 10, 32)
-		offset, badOffset := strconv.ParseInt(parts[3], 10, 64)
-		if badIndex == nil && badOffset == nil {
-			return parts[1], int32(index), offset, nil
-		}
-	}
-	return "", 0, 0, fmt.Errorf("%q does not name a record; write TOPIC/PARTITION@OFFSET, such as orders/0@42", text)
 }

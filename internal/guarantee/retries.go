@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/hark/hark"
+	"github.com/hark/hark/status"
 )
 
 // retryChecks are about the outcomes of a call.
@@ -45,9 +46,9 @@ func operatorSkips(s *scene) {
 	s.produce(0, "a", "b", "c")
 	p := s.start(hark.Listener{Name: "held", RetryDelay: never}, when(at(1), fail))
 	p.awaitHeld()
-	s.expectError(p.Skip("held", hark.Coordinates{Topic: s.topic, Offset: 2}, true))
+	s.expectError(p.Skip("held", status.Coordinates{Topic: s.topic, Offset: 2}, true))
 	s.skipped = append(s.skipped, place{s.topic, 0, 1})
-	s.must(p.Skip("held", hark.Coordinates{Topic: s.topic, Offset: 1}, true))
+	s.must(p.Skip("held", status.Coordinates{Topic: s.topic, Offset: 1}, true))
 	s.awaitFinished()
 	s.expectOffsets(s.find(), 0, 1, 2)
 	expect(s, "skipped records", p.report().Totals.Skipped, 1)
