@@ -27,6 +27,16 @@ type ReplayOptions struct {
 	Progress func(status.Replay)
 }
 
+func (o *ReplayOptions) check() error {
+	switch {
+	case math.IsNaN(o.Rate) || o.Rate < 0:
+		return errors.New("a replay's rate must be a positive number")
+	case !o.Until.IsZero() && !o.From.Before(o.Until):
+		return fmt.Errorf("no letter can match: from (%s) is not before until (%s)", o.From.Format(time.RFC3339), o.Until.Format(time.RFC3339))
+	}
+	return nil
+}
+
 // Replay gives a listener's dead letters to its handler again, up to the end of the
 // topic as it is now. Each has its original coordinates, and [Record.Replayed] set.
 //
@@ -35,8 +45,8 @@ type ReplayOptions struct {
 // is dead-lettered again. Progress is kept in the group "GROUP.replay", so the next
 // replay runs only what this one left, because of a filter or because ctx ended.
 func (rt *Runtime) Replay(ctx context.Context, name string, options ReplayOptions) (status.Replay, error) {
-	if math.IsNaN(options.Rate) || options.Rate < 0 {
-		return status.Replay{}, errors.New("a replay's rate must be a positive number")
+	if err := options.check(); err != nil {
+		return status.Replay{}, err
 	}
 	l, err := rt.find(name)
 	if err != nil {
@@ -45,7 +55,8 @@ func (rt *Runtime) Replay(ctx context.Context, name string, options ReplayOption
 	if l.DeadLetter == "" {
 		return status.Replay{}, fmt.Errorf("listener %q has no dead-letter topic, so there is nothing to replay", name)
 	}
-	release, err := rt.claimReplay(ctx, l)
+	r := &replaying{ReplayOptions: options, rt: rt, l: l}
+	release, err := rt.claimReplay(ctx, l, func() { r.reportWait("an interrupted replay is ending its last call") })
 	if err != nil {
 		return status.Replay{}, err
 	}
@@ -66,7 +77,7 @@ func (rt *Runtime) Replay(ctx context.Context, name string, options ReplayOption
 		}
 	}()
 
-	r := &replaying{ReplayOptions: options, rt: rt, l: l, working: working}
+	r.working = working
 	if err = r.run(ctx); err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("the replay was interrupted, and the next goes on from here: %w", context.Cause(ctx))
 	}
@@ -82,8 +93,8 @@ type replayClaim struct {
 	ended       chan struct{}
 }
 
-// claimReplay waits for an earlier replay that is only winding down.
-func (rt *Runtime) claimReplay(ctx context.Context, l *listening) (release func(), err error) {
+// claimReplay waits for an earlier replay that is only winding down, and says so first.
+func (rt *Runtime) claimReplay(ctx context.Context, l *listening, sayWaiting func()) (release func(), err error) {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
 	for {
@@ -98,6 +109,7 @@ func (rt *Runtime) claimReplay(ctx context.Context, l *listening) (release func(
 			return nil, fmt.Errorf("listener %q is replaying %s already; wait for that, or interrupt it", rt.listeners[i].Name, l.DeadLetter)
 		}
 		rt.mu.Unlock()
+		sayWaiting()
 		select {
 		case <-earlier.ended:
 		case <-ctx.Done():

@@ -196,11 +196,16 @@ func TestReplayQueuesBehindOneThatIsWindingDown(t *testing.T) {
 	r = newReplayRig(t, 0, func(_ context.Context, record hark.Record[[]byte]) error {
 		if record.Offset == 0 {
 			interrupt()
+			queued := make(chan bool)
 			go func() {
-				result, _ := r.rt.Replay(t.Context(), "l", hark.ReplayOptions{})
+				result, _ := r.rt.Replay(t.Context(), "l", hark.ReplayOptions{Progress: func(p status.Replay) {
+					if p.Waiting != "" {
+						close(queued)
+					}
+				}})
 				next <- result
 			}()
-			time.Sleep(50 * time.Millisecond) // a slow call
+			<-queued
 		}
 		return nil
 	})

@@ -164,10 +164,10 @@ func (r *replaying) call(ctx context.Context, record Record[[]byte]) (failed, er
 			return nil, err
 		}
 		r.nextCall = time.Now().Add(max(interval(r.Rate), interval(r.l.Rate)))
-		failed = r.l.feed.Aside(r.working, record.Topic, record.Partition, func(ctx context.Context) error {
+		failed, err = r.l.feed.Aside(ctx, r.working, record.Topic, record.Partition, func(ctx context.Context) error {
 			return r.l.Handler.Call(ctx, record)
 		})
-		if err := r.working.Err(); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		kind, wait := failure.Classify(failed)
@@ -176,13 +176,17 @@ func (r *replaying) call(ctx context.Context, record Record[[]byte]) (failed, er
 		}
 		r.warn("something is unavailable; the replay waits", status.Coordinates{Topic: record.Topic, Partition: record.Partition, Offset: record.Offset}, failed)
 		r.nextCall = time.Now().Add(cmp.Or(max(wait, 0), r.l.feed.Backoff.After(outages, rand.Float64())))
-		r.status.Waiting = failed.Error()
-		r.report()
+		r.reportWait(failed.Error())
 	}
 }
 
 func (r *replaying) warn(message string, at status.Coordinates, cause error) {
 	r.l.feed.Logger.Warn(message, "topic", at.Topic, "partition", at.Partition, "offset", at.Offset, "error", cause)
+}
+
+func (r *replaying) reportWait(cause string) {
+	r.status.Waiting = cause
+	r.report()
 }
 
 func (r *replaying) report() {

@@ -159,6 +159,7 @@ func TestSteering(t *testing.T) {
 	const target = `{"listener":"a/b"}`
 	p.expect("POST /api/pause", target, 200, "{}")
 	p.expect("GET /api/status", "", 200, `"state":"paused"`)
+	p.expect("POST /api/retry", target, 409, "resume it first")
 	p.expect("POST /api/resume", target, 200, "{}")
 	p.expect("POST /api/retry", target, 200, `{"records":1}`)
 	p.await("the retry", func(l status.Listener) bool { return l.Totals.Failures == 2 && l.Totals.Retries == 1 })
@@ -178,6 +179,7 @@ func TestSteering(t *testing.T) {
 	p.expect("POST /api/skip", `{"listener":"a/b","record":"orders/7@0"}`, 409, "or to any other")
 	p.expect("POST /api/skip", `{"listener":"a/b","record":"other/0@0"}`, 409, "does not read")
 	p.expect("POST /api/replay", `{"listener":"a/b","rate":-1}`, 409, "positive")
+	p.expect("POST /api/replay", `{"listener":"a/b","from":"2026-03-02T00:00:00Z","until":"2026-03-01T00:00:00Z"}`, 409, "not before until")
 	p.expect("POST /api/start", `{}`, 501, "no app folder")
 	p.expect("POST /api/produce", `{}`, 404, "")
 }

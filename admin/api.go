@@ -114,8 +114,12 @@ func (a *api) steer(do func(name string) error, done string) func(context.Contex
 }
 
 func (a *api) retry(_ context.Context, r control.Target) (any, error) {
-	if _, err := a.listener(r.Listener); err != nil {
+	l, err := a.listener(r.Listener)
+	if err != nil {
 		return nil, err
+	}
+	if l.State == status.Paused {
+		return nil, fmt.Errorf("listener %q is paused, so no record can run; resume it first", l.Name)
 	}
 	count, err := a.rt.Retry(r.Listener)
 	if count > 0 {

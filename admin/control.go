@@ -42,6 +42,9 @@ var consoleFiles embed.FS
 // Every route of the API needs the token. The console's files hold no data.
 func Control(rt *hark.Runtime, o Options) http.Handler {
 	o.Token, o.Logger = cmp.Or(o.Token, control.EnvironmentToken(os.Getenv)), cmp.Or(o.Logger, slog.Default())
+	if o.Token == "" {
+		o.Logger.Warn("the control API has no token, so it refuses every request; set " + control.TokenVariable + " or admin.Options.Token")
+	}
 	api := (&api{Options: o, rt: rt}).routes()
 	pages, _ := fs.Sub(consoleFiles, "console") // fails only on a malformed name
 	console := http.NewServeMux()
@@ -108,7 +111,8 @@ func read(w http.ResponseWriter, r *http.Request, request any) error {
 	} else if err != nil {
 		return refusal{http.StatusRequestTimeout, fmt.Errorf("reading the request: %w", err)}
 	}
-	_ = connection.SetReadDeadline(time.Time{})
+	// The work may outlast the server's timeouts, as a stop does. Writing sets a new one.
+	_, _ = connection.SetReadDeadline(time.Time{}), connection.SetWriteDeadline(time.Time{})
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if err = decoder.Decode(request); err == nil && len(bytes.TrimSpace(body[decoder.InputOffset():])) > 0 {

@@ -1,5 +1,6 @@
 // Package status holds the reports that a running Hark gives of itself. They are
-// plain data, marshal to JSON, and never contain a record's contents.
+// plain data, marshal to JSON, and hold no more of a record's contents than a
+// handler has put in its error.
 //
 // It imports nothing from Hark.
 package status
@@ -130,12 +131,13 @@ type Partition struct {
 
 // Held is a record that has failed and holds its key or its partition.
 type Held struct {
-	Offset   int64     `json:"offset"`
-	Attempts int       `json:"attempts"`
-	Error    string    `json:"error"`
-	Stack    string    `json:"stack,omitempty"`
-	Since    time.Time `json:"since"`
-	// RetryAt is zero while a call or a dead letter is in progress.
+	Offset   int64 `json:"offset"`
+	Attempts int   `json:"attempts"`
+	// Error and Stack are cut at 8 KiB.
+	Error string    `json:"error"`
+	Stack string    `json:"stack,omitempty"`
+	Since time.Time `json:"since"`
+	// RetryAt is zero while it waits for a slot, or its call or dead letter is in progress.
 	RetryAt time.Time `json:"retryAt,omitzero"`
 }
 

@@ -76,15 +76,14 @@ func (r remote) replay(ctx context.Context, request control.Replay) error {
 	})
 	switch {
 	case ctx.Err() != nil:
-		return errors.New("interrupted; run the replay again to go on from here")
-	case err != nil:
-		return err
+		return fmt.Errorf("interrupted at about %d of %d; run the replay again to go on from there", last.Read, last.Total)
+	case err == nil || last.Read > 0:
+		r.say("%s", summarize(last, request.DryRun))
 	}
-	r.say("%s", summarize(last, request.DryRun))
-	if last.Failed > 0 {
+	if err == nil && last.Failed > 0 {
 		return fmt.Errorf("%s failed again, and can be replayed later", counted(last.Failed, "record"))
 	}
-	return nil
+	return err
 }
 
 func summarize(p status.Replay, dry bool) string {

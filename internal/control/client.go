@@ -19,7 +19,9 @@ const (
 	dialTimeout = 10 * time.Second
 	// answerTimeout leaves room for a stop, which takes up to the grace period.
 	answerTimeout = 10 * time.Minute
-	maxRefusal    = 64 << 10
+	// getTimeout is for a route that waits for nothing.
+	getTimeout = 20 * time.Second
+	maxRefusal = 64 << 10
 )
 
 // A Client calls one process.
@@ -75,6 +77,11 @@ func ConsoleLink(page, token string) string { return page + "#token=" + url.Quer
 
 // Call posts a request, or gets the route if that is nil, and fills in any answer.
 func (c *Client) Call(ctx context.Context, route string, request, answer any) error {
+	if request == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, getTimeout, fmt.Errorf("the process took the connection, but has not answered in %v", getTimeout))
+		defer cancel()
+	}
 	body, err := c.open(ctx, route, request)
 	if err != nil {
 		return err

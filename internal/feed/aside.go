@@ -21,19 +21,24 @@ type aside struct {
 // Aside runs a call as if it were for a record of a partition: with the timeout, in
 // one of the feed's slots and, if records are ordered, while no other call for that
 // partition is in progress. A pause does not hold it back. Only one may be asked for
-// at a time. Ending ctx abandons the call.
-func (f *Feed) Aside(ctx context.Context, topic string, index int32, handle func(context.Context) error) error {
+// at a time.
+//
+// It returns the call's verdict, or else why there is none: ending waiting gives up
+// the wait for its turn, and ending calling abandons the call.
+func (f *Feed) Aside(waiting, calling context.Context, topic string, index int32, handle func(context.Context) error) (verdict, err error) {
 	a := &aside{topic: topic, index: index, start: make(chan struct{})}
 	f.locked(func() { f.aside = a })
 	select {
 	case <-a.start:
-	case <-ctx.Done():
+	case <-waiting.Done():
+	}
+	if err := waiting.Err(); err != nil {
 		f.locked(f.endAside)
-		return ctx.Err()
+		return nil, err
 	}
 
 	c := &call{run: &run{partition: &Partition{feed: f}}, all: make([]*Task, 1)}
-	c.ctx, c.cancel = context.WithDeadline(context.WithValue(ctx, callKey{}, c), time.Now().Add(f.Timeout))
+	c.ctx, c.cancel = context.WithDeadline(context.WithValue(calling, callKey{}, c), time.Now().Add(f.Timeout))
 	defer c.cancel()
 	lone := Feed{Settings: Settings{Timeout: f.Timeout, Call: func(ctx context.Context, _ *Partition, _ []*Task) error { return handle(ctx) }}}
 	ended := make(chan struct{})
@@ -44,10 +49,13 @@ func (f *Feed) Aside(ctx context.Context, topic string, index int32, handle func
 	}()
 	select {
 	case <-ended:
-		return c.err
-	case <-ctx.Done():
-		return ctx.Err()
+		verdict = c.err
+	case <-calling.Done():
 	}
+	if err := calling.Err(); err != nil {
+		return nil, err
+	}
+	return verdict, nil
 }
 
 // tendAside starts the aside if it can.

@@ -73,11 +73,16 @@ func (f *Feed) Skip(topic string, index int32, offset int64, keep bool) error {
 	if h.skip = discard; keep && f.DeadLetter != nil {
 		h.skip = toDeadLetter
 	}
-	if h.waiting {
+	switch {
+	case h.waiting:
 		f.limit.forget(func(parked *hold) bool { return parked == h })
-		h.applySkip()
-		h.partition.changed()
+	case h.partition.queue.Reclaim(h.tasks[0]): // its wait is over, but a pause or other calls keep it back
+		h.tasks = h.tasks[:1] // the rest of a batch is in the queue already
+	default:
+		return nil
 	}
+	h.applySkip()
+	h.partition.changed()
 	return nil
 }
 

@@ -3,14 +3,19 @@ package feed
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hark/hark/internal/failure"
 	"github.com/hark/hark/status"
 )
 
-// heldListed is how many of a partition's held records status names.
-const heldListed = 20
+const (
+	// heldListed is how many of a partition's held records status names.
+	heldListed = 20
+	// maxHeldText bounds an error or a stack there. A handler may put a whole record in one.
+	maxHeldText = 8 << 10
+)
 
 // Describe fills in the feed's part of a listener's status.
 func (f *Feed) Describe(l *status.Listener) {
@@ -43,7 +48,7 @@ func (p *Partition) describe() status.Partition {
 	if p.end >= 0 {
 		s.Lag = max(p.end-s.Position, 0)
 	}
-	if t := p.queue.First(); t != nil {
+	if t := p.queue.First(); t != nil && t.Timestamp >= 0 { // -1 is no timestamp
 		s.Oldest = time.UnixMilli(t.Timestamp)
 	}
 	return s
@@ -55,6 +60,8 @@ func (p *Partition) waitsFor() string {
 		return "it is draining"
 	case p.Anchor:
 		return "its starting position is not committed yet"
+	case p.feed.aside.blocks(p):
+		return "a replayed dead letter has its turn"
 	case p.refusal != "":
 		return p.refusal
 	case p.full():
@@ -78,9 +85,16 @@ func (p *Partition) firstHeld() []status.Held {
 		h := p.held[offset]
 		held = append(held, status.Held{
 			Offset: offset, Attempts: int(h.tasks[0].Attempts),
-			Error: h.err.Error(), Stack: failure.Stack(h.err),
+			Error: shortened(h.err.Error()), Stack: shortened(failure.Stack(h.err)),
 			Since: h.since, RetryAt: h.retryAt,
 		})
 	}
 	return held
+}
+
+func shortened(text string) string {
+	if len(text) <= maxHeldText {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxHeldText], "") + "…"
 }

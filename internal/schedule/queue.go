@@ -216,6 +216,17 @@ func (q *Queue) Return(t *Task) {
 	q.offer(t)
 }
 
+// Reclaim takes one task out of turn, and reports whether it could: the task must
+// be idle, and the first of its lane.
+func (q *Queue) Reclaim(t *Task) bool {
+	i := slices.Index(q.ready, t)
+	if i >= 0 {
+		heap.Remove(&q.ready, i)
+		q.take(nil, t)
+	}
+	return i >= 0
+}
+
 // Finish removes a taken task, and lets the next one of its lane run. A lane's
 // tasks must finish in order. The task's memory may be reused at once.
 func (q *Queue) Finish(t *Task) {
