@@ -15,7 +15,7 @@ function roundUp(n) {
 }
 
 /**
- * Draws in a figure, and returns the function that adds a point.
+ * Draws in a figure, and returns the function that adds a point. A negative value is not known.
  * @param {HTMLElement} figure
  * @returns {(time: number, value: number) => void}
  */
@@ -33,7 +33,7 @@ export function chart(figure) {
     const ceiling = roundUp(Math.max(...points.map((p) => p.value)));
     /** @param {{time: number}} p */
     const x = (p) => 100 - (100 * (last.time - p.time)) / span;
-    const line = `M${points.map((p) => `${x(p).toFixed(2)} ${(100 - (100 * p.value) / ceiling).toFixed(2)}`).join("L")}`;
+    const line = `M${points.map((p) => `${x(p).toFixed(2)} ${(100 - (100 * Math.max(p.value, 0)) / ceiling).toFixed(2)}`).join("L")}`;
     const shown = points.find((p) => x(p) >= (pointer ?? 100)) ?? last;
     find(element, ".line").setAttribute("d", line);
     find(element, ".area").setAttribute("d", `${line}V100H${x(first)}Z`);
@@ -41,7 +41,7 @@ export function chart(figure) {
     write(find(element, ".ceiling"), brief(ceiling));
     write(find(element, ".since"), `${duration(span)} ago`);
     write(find(element, ".until"), shown === last ? "now" : `at ${new Date(shown.time).toLocaleTimeString()}`);
-    write(find(figure, "b"), shown.value < 10 ? brief(Number(shown.value.toFixed(1))) : count(shown.value));
+    write(find(figure, "b"), shown.value >= 0 && shown.value < 10 ? brief(Number(shown.value.toFixed(1))) : count(shown.value));
   }
 
   element.addEventListener("pointermove", (event) => {

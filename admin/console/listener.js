@@ -74,7 +74,8 @@ export function listenerView({ name }) {
       showTotals(totalsOf(l), now);
       showPartitions(l, now);
 
-      plotLag(now, sum(l.partitions.map((p) => Math.max(p.lag, 0))));
+      const lags = l.partitions.map((p) => p.lag).filter((lag) => lag >= 0);
+      plotLag(now, lags.length ? sum(lags) : -1);
       // A refresh straight after an action is too close to the last to give a rate.
       if (sample && Math.abs(now - sample.time) < 500) return;
       const finished = l.totals.handled + l.totals.deadLettered + l.totals.skipped;

@@ -7,10 +7,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
-	"github.com/lmittmann/tint"
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/pflag"
 )
@@ -32,12 +30,7 @@ func (l *logFlags) logger(in *invocation, forPeople bool) (*slog.Logger, error) 
 	terminal := isTerminal(in.Stderr)
 	switch {
 	case l.format == "text", l.format == "" && (terminal || forPeople):
-		return slog.New(tint.NewTextHandler(in.Stderr, &tint.Options{
-			Level:       l.level,
-			TimeFormat:  time.TimeOnly,
-			NoColor:     !terminal || in.getenv("NO_COLOR") != "",
-			ReplaceAttr: escapeControls,
-		})), nil
+		return slog.New(newTextLog(in.Stderr, l.level, terminal && in.getenv("NO_COLOR") == "")), nil
 	case l.format == "json", l.format == "":
 		return slog.New(slog.NewJSONHandler(in.Stderr, &slog.HandlerOptions{Level: l.level})), nil
 	}
@@ -50,18 +43,6 @@ var readByPeople = map[string]string{"log": "text"}
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && isatty.IsTerminal(file.Fd())
-}
-
-// escapeControls is needed because tint passes escape sequences through, and a
-// handler's error can carry any text.
-func escapeControls(_ []string, a slog.Attr) slog.Attr {
-	if err, ok := a.Value.Any().(error); ok {
-		return slog.String(a.Key, printable(err.Error()))
-	}
-	if a.Value.Kind() == slog.KindString {
-		return slog.String(a.Key, printable(a.Value.String()))
-	}
-	return a
 }
 
 // printable escapes the characters that would steer a terminal. Lines and tabs stay.

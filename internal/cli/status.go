@@ -64,11 +64,14 @@ func printStatus(out io.Writer, s control.Status) error {
 	row("LISTENER", "GROUP", "STATE", "PARTITIONS", "LAG", "HELD", "HANDLED", "DEAD-LETTERED", "SKIPPED")
 	assigned := 0
 	for _, l := range s.Listeners {
-		lag, held := int64(0), 0
+		lag, held := int64(-1), 0 // not knowing the lag is not having none
 		for _, p := range l.Partitions {
-			lag, held, assigned = lag+max(p.Lag, 0), held+p.HeldCount, assigned+1
+			if held += p.HeldCount; p.Lag >= 0 {
+				lag = max(lag, 0) + p.Lag
+			}
 		}
-		row(l.Name, l.Group, l.State, len(l.Partitions), lag, held, l.Totals.Handled, l.Totals.DeadLettered, l.Totals.Skipped)
+		assigned += len(l.Partitions)
+		row(l.Name, l.Group, l.State, len(l.Partitions), known(lag), held, l.Totals.Handled, l.Totals.DeadLettered, l.Totals.Skipped)
 	}
 	if assigned > 0 {
 		row()
@@ -105,7 +108,7 @@ func printHeld(out io.Writer, l status.Listener, now time.Time) {
 			fmt.Fprintf(out, "\n%s has held %s for %s, after %s%s:\n%s\n",
 				escapedLine(l.Name), escapedLine(at), between(h.Since, now), counted(int64(h.Attempts), "attempt"), next, indented(h.Error))
 			// Records that are held together mostly share their stack.
-			if lines := strings.Split(strings.TrimSpace(h.Stack), "\n"); h.Stack != "" && shown == 0 {
+			if lines := strings.Split(tidyStack(h.Stack), "\n"); h.Stack != "" && shown == 0 {
 				fmt.Fprintln(out, indented(strings.Join(lines[:min(len(lines), maxStackLines)], "\n")))
 			}
 			fmt.Fprintf(out, "  To give it up: hark skip %s %s\n", shellWord(l.Name), shellWord(at))

@@ -16,6 +16,7 @@ import (
 	"github.com/hark/hark/harktest"
 	"github.com/hark/hark/internal/control"
 	"github.com/hark/hark/platform"
+	"github.com/hark/hark/status"
 )
 
 // A steered is a hark run or hark dev with its control API on a free port.
@@ -104,6 +105,17 @@ func TestAHeldRecordIsShownAsTextSkippedAndReplayed(t *testing.T) {
 		if strings.ContainsAny(h.String(), "\x1b\u009b\u202e\x7f") || strings.Contains(h.String(), "\nLISTENER forged") {
 			t.Errorf("the record's text steers the terminal:\n%q", h)
 		}
+	}
+}
+
+func TestStatusDoesNotShowAnUnknownLagAsNone(t *testing.T) {
+	var out strings.Builder
+	err := printStatus(&out, control.Status{Runtime: status.Runtime{Listeners: []status.Listener{
+		{Name: "a", Group: "g", State: status.Joining},
+		{Name: "b", Group: "g", State: status.Running, Partitions: []status.Partition{{Lag: 2}, {Lag: -1}, {Lag: 3}}},
+	}}})
+	if words := strings.Join(strings.Fields(out.String()), " "); err != nil || !strings.Contains(words, "joining 0 - ") || !strings.Contains(words, "running 3 5 ") {
+		t.Errorf("got %v:\n%s", err, &out)
 	}
 }
 
