@@ -87,6 +87,21 @@ func TestABatchsSpanLinksToItsRecords(t *testing.T) {
 	}
 }
 
+func TestASpansErrorIsShortAndValidText(t *testing.T) {
+	recorder := tracetest.NewSpanRecorder()
+	runTraced(t, sdk.NewTracerProvider(sdk.WithSpanProcessor(recorder)), 1, func(*hark.Producer) hark.Handler {
+		return hark.Handle(func(_ context.Context, r hark.Record[[]byte]) error {
+			if r.Attempt == 1 {
+				return errors.New("bad key \xff" + strings.Repeat("x", 1<<20))
+			}
+			return nil
+		})
+	})
+	if text := recorder.Ended()[0].Status().Description; len(text) > 2000 || !strings.HasPrefix(text, "bad key \uFFFDx") {
+		t.Errorf("got %d bytes: %.20q", len(text), text)
+	}
+}
+
 func TestWithoutAProviderNothingIsTraced(t *testing.T) {
 	runTraced(t, nil, 1, func(*hark.Producer) hark.Handler {
 		return hark.Handle(func(ctx context.Context, _ hark.Record[[]byte]) error {

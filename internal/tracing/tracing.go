@@ -7,9 +7,11 @@ package tracing
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.opentelemetry.io/otel"
@@ -19,14 +21,17 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-const scope = "github.com/hark/hark"
-
-var (
-	// placeholder is the global provider before a program sets one. Its spans
-	// record nothing, but are not free.
-	placeholder = otel.GetTracerProvider()
-	w3c         = propagation.NewCompositeTextMapPropagator(propagation.TraceContext{}, propagation.Baggage{})
+const (
+	scope = "github.com/hark/hark"
+	// placeholder is the type of the global provider before a program sets one. Its
+	// spans record nothing, but are not free. Keeping its value from our start would
+	// not do: another package's init may have set a real one by then.
+	placeholder = "*global.tracerProvider"
+	// maxError keeps a full batch of spans under the 4 MiB that a collector takes.
+	maxError = 1024
 )
+
+var w3c = propagation.NewCompositeTextMapPropagator(propagation.TraceContext{}, propagation.Baggage{})
 
 // A Tracer starts spans. Where it is nil, tracing is off and no method is called.
 type Tracer struct{ tracer trace.Tracer }
@@ -34,7 +39,7 @@ type Tracer struct{ tracer trace.Tracer }
 // New returns a tracer of a provider, or else of the global one, or else nil.
 func New(provider trace.TracerProvider) *Tracer {
 	if provider == nil {
-		if provider = otel.GetTracerProvider(); provider == placeholder {
+		if provider = otel.GetTracerProvider(); fmt.Sprintf("%T", provider) == placeholder {
 			return nil
 		}
 	}
@@ -132,7 +137,8 @@ func messaging(operation, topic string) []attribute.KeyValue {
 
 func end(span trace.Span, err error) {
 	if err != nil {
-		span.SetStatus(codes.Error, err.Error())
+		// Protobuf refuses a whole batch of spans for one string that is not UTF-8.
+		span.SetStatus(codes.Error, strings.ToValidUTF8(fmt.Sprintf("%.*v", maxError, err), "\uFFFD"))
 	}
 	span.End()
 }
