@@ -19,7 +19,10 @@ groups:
           description: "hark status on {{ $labels.instance }} says which. A restart will not help."
 
       - alert: HarkOffsetsMissed
-        expr: increase(hark_missed_offsets_total[15m]) > 0
+        # A gap is mostly found at start, before the first scrape, and increase() does not see that.
+        expr: >
+          increase(hark_missed_offsets_total[15m]) > 0
+          or (hark_missed_offsets_total > 0 unless last_over_time(hark_missed_offsets_total[1h] offset 15m))
         labels: {severity: critical}
         annotations:
           summary: "Records left the log before {{ $labels.listener }} read them"
@@ -34,7 +37,11 @@ groups:
           description: "If no record is held, raise concurrency, order by key, or run more copies."
 
       - alert: HarkDeadLettering
-        expr: sum by (job, listener) (increase(hark_records_total{outcome="dead_lettered"}[15m])) > 0
+        expr: >
+          sum by (job, listener) (
+            increase(hark_records_total{outcome="dead_lettered"}[15m]) > 0
+            or (hark_records_total{outcome="dead_lettered"} > 0 unless last_over_time(hark_records_total[1h] offset 15m))
+          )
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.listener }} has dead-lettered records"

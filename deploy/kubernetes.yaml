@@ -1,4 +1,4 @@
-# Two copies of the image that Dockerfile builds. Set the image and the brokers, then:
+# Two copies of the image that Dockerfile builds. Set the image and the addresses, then:
 #
 #   kubectl apply -f deploy/kubernetes.yaml
 #   kubectl exec deploy/orders -- hark status
@@ -34,6 +34,8 @@ spec:
           env:
             - name: KAFKA_BROKERS
               value: kafka:9092
+            - name: KAFKA_SCHEMA_REGISTRY # for Avro
+              value: http://schema-registry:8081
             # Without this secret, each pod generates a token that `kubectl exec` can use.
             - name: HARK_TOKEN
               valueFrom:

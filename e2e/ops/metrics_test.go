@@ -116,6 +116,11 @@ func TestPromtoolAcceptsAllAndEveryNamedMetricExists(t *testing.T) {
 	}
 }
 
+func TestAlertsSeeWhatHappenedBeforeTheFirstScrape(t *testing.T) {
+	t.Parallel()
+	cluster.Output(t, exec.Command("promtool", "test", "rules", "testdata/alerts.yaml"))
+}
+
 func TestTheKubernetesExamplesProbesMatchWhatIsServed(t *testing.T) {
 	t.Parallel()
 	type probe struct {
