@@ -4,13 +4,15 @@ import { brief, count, duration } from "./format.js";
 // A chart starts with a short span, so that a page just opened shows something.
 const shortestSpan = 15_000;
 const longestSpan = 600_000;
+// A lag of 1 must not fill its chart.
+const leastCeiling = 10;
 
 /**
  * Returns the least of 1, 2, 5, 10, 20... that is at least n.
  * @param {number} n
  */
 function roundUp(n) {
-  const unit = 10 ** Math.floor(Math.log10(Math.max(n, 1)));
+  const unit = 10 ** Math.floor(Math.log10(n));
   return unit * ([1, 2, 5].find((step) => step * unit >= n) ?? 10);
 }
 
@@ -30,7 +32,7 @@ export function chart(figure) {
     const [first, last] = [points[0], points.at(-1)];
     if (!first || !last) return;
     const span = Math.max(last.time - first.time, shortestSpan);
-    const ceiling = roundUp(Math.max(...points.map((p) => p.value)));
+    const ceiling = roundUp(Math.max(leastCeiling, ...points.map((p) => p.value)));
     /** @param {{time: number}} p */
     const x = (p) => 100 - (100 * (last.time - p.time)) / span;
     const line = `M${points.map((p) => `${x(p).toFixed(2)} ${(100 - (100 * Math.max(p.value, 0)) / ceiling).toFixed(2)}`).join("L")}`;

@@ -32,6 +32,9 @@ export function duration(ms) {
   return `${Math.floor(s / 86400)} days`;
 }
 
+/** @param {string} time in RFC 3339 */
+export const instant = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+
 /** @param {number} ns */
 export function callTime(ns) {
   if (ns < 1e6) return `${brief(ns / 1e3)} µs`;

@@ -1,6 +1,6 @@
 import { act, call, messageOf } from "./api.js";
 import { find, fromTemplate, list, make, write } from "./dom.js";
-import { bytes, count, duration, plural, sum } from "./format.js";
+import { bytes, count, duration, instant, plural, sum } from "./format.js";
 import { nameOf } from "./partitions.js";
 
 /** @import { Held, HeldRecord, Listener, Shown, View } from "./types.js" */
@@ -41,7 +41,7 @@ async function contentsOf({ listener, record }) {
   const headers = held.headers.map((h) => `${h.name}: ${h.value.form === "null" ? "null" : h.value.text}`);
   if (held.moreHeaders) headers.push(`and ${count(held.moreHeaders)} more`);
   return [
-    ...side(`Value · written ${new Date(held.timestamp).toLocaleString()}`, held.value),
+    ...side(`Value · written ${instant(held.timestamp)}`, held.value),
     ...(held.key.form === "null" ? [] : side("Key", held.key)),
     ...(headers.length ? entry("Headers", headers.join("\n")) : []),
   ];

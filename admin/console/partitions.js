@@ -77,7 +77,7 @@ function cellView(body, name) {
 export function partitions(card) {
   const [map, body] = [find(card, ".map"), find(card, "tbody")];
   const showRows = list(body, /** @param {Row} p */ (p) => nameOf(p), rowView);
-  const showCells = list(map, /** @param {Row} p */ (p) => nameOf(p), (p) => cellView(body, nameOf(p)));
+  const showCells = list(find(map, ".cells"), /** @param {Row} p */ (p) => nameOf(p), (p) => cellView(body, nameOf(p)));
   const sorters = [...find(card, "thead").querySelectorAll("button")];
   let order = "held";
   for (const button of sorters) {
@@ -94,6 +94,10 @@ export function partitions(card) {
     find(card, ".rows").hidden = rows.length === 0;
     find(card, ".unassigned").hidden = rows.length > 0;
     for (const button of sorters) button.ariaPressed = String(button.value === order);
+    const unheld = rows.filter((p) => !p.heldCount);
+    write(find(map, ".holding"), count(rows.length - unheld.length));
+    write(find(map, ".behind"), count(unheld.filter((p) => p.lag > 0).length));
+    write(find(map, ".level"), count(unheld.filter((p) => p.lag === 0).length));
     showCells(map.hidden ? [] : rows, now);
     rows.sort((a, b) => (order === "lag" ? b.lag - a.lag : Math.sign(b.heldCount) - Math.sign(a.heldCount)));
     showRows(rows, now);

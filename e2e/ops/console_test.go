@@ -144,10 +144,11 @@ func TestConsoleShowsAFailingRecordAndSkipsIt(t *testing.T) {
 	p.await(".held .facts", "2 attempts")
 	p.click(".pause")
 	p.await(".state", "paused")
-	p.click(".pause")
-	p.await(".state", "running")
 	p.click(".skip")
 	p.click("#skip [value=keep]")
+	p.await(".lag b", "^24$")
+	p.click(".pause")
+	p.await(".state", "running")
 	p.await(".lag b", "^0$")
 	p.await("#verdict", "No record held")
 	hark.hark("1 would be replayed", "replay", "orders", "--dry-run")
@@ -178,6 +179,7 @@ func TestConsoleHasARowForEachPartition(t *testing.T) {
 				return
 			}
 			s.produce(t, order(1, 1, "SEK"), order(2, 2, "SEK"), order(3, 3, "SEK"), order(4, 4, "SEK"))
+			p.await(".legend", "5 held")
 			p.await("#held-rest", "2 more are held")
 			p.click("#held-rest button")
 			p.await(".held:nth-child(5) .error", "no exchange rate for SEK")
