@@ -97,6 +97,10 @@ func (p Properties) checkFit() error {
 	if set, ok := p.settings()["bootstrap.servers"]; ok && set.Value == "" {
 		return set.errorf("empty; name a broker, or leave the property out to use the platform's")
 	}
+	// As from an empty variable, which must not turn a weaker source's TLS off.
+	if set, ok := p.settings()["security.protocol"]; ok && set.Value == "" {
+		return set.errorf("empty; set it to SSL, SASL_SSL, SASL_PLAINTEXT or PLAINTEXT, or leave the property out")
+	}
 	if err := p.checkZooKeeper(); err != nil {
 		return err
 	}

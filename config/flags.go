@@ -2,10 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -39,30 +35,4 @@ func (f Flags) Properties() (Properties, error) {
 	}
 	flags, err := FromEntries(entries...)
 	return all.With(flags), err
-}
-
-// maxSource bounds a properties file or JSON document. A whole bundle of
-// public authorities, pasted in as text, is a quarter of this.
-const maxSource = 1 << 20
-
-// ReadFile reads a Java properties file, or JSON if the name ends in .json.
-func ReadFile(path string) (Properties, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Properties{}, fmt.Errorf("reading client properties: %w", err)
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, maxSource+1))
-	if err != nil {
-		return Properties{}, fmt.Errorf("reading client properties: %w", err)
-	}
-	parse := javaEntries
-	if strings.EqualFold(filepath.Ext(path), ".json") {
-		parse = JSONEntries
-	}
-	entries, err := parse(path, data)
-	if err != nil {
-		return Properties{}, err
-	}
-	return FromEntries(entries...)
 }

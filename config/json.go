@@ -79,7 +79,9 @@ func (r *jsonReader) next() (json.Token, error) {
 }
 
 func (r *jsonReader) document() error {
-	if token, err := r.next(); err != nil || token != json.Delim('{') {
+	if token, err := r.next(); err != nil {
+		return err
+	} else if token != json.Delim('{') {
 		return errors.New(`expected a JSON object, such as {"bootstrap.servers": "localhost:9092"}`)
 	}
 	if err := r.object(""); err != nil {

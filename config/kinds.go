@@ -25,11 +25,15 @@ type kind struct {
 var (
 	anyText  = kind{"text", func(value string) (string, error) { return value, nil }}
 	oneLine  = kind{"text", parseLine}
-	filePath = kind{"path", parseLine}
+	filePath = kind{"path", parseLine}.refusing("-----begin", errPEMForPath)
 	boolean  = oneOf("true", "false")
 	brokers  = listOf(kind{"`host:port`", parseBroker})
 	httpURL  = kind{"URL", parseURL}
 )
+
+// Trying to open it would put a private key into the error.
+var errPEMForPath = errors.New("takes a file's path, but holds PEM text; " +
+	"text goes in ssl.truststore.certificates, ssl.keystore.certificate.chain or ssl.keystore.key")
 
 func parseLine(value string) (string, error) {
 	if strings.ContainsFunc(value, unicode.IsControl) {

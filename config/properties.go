@@ -98,6 +98,7 @@ func stacked(layers ...layer) Properties {
 	}
 	s := &stack{layers: layers, effective: layer{}}
 	for _, l := range layers {
+		admitted := layer{}
 		for name, set := range l {
 			if set.only != nil && !set.only.admits(layers) {
 				s.withheld = append(s.withheld, set)
@@ -108,8 +109,10 @@ func stacked(layers ...layer) Properties {
 					delete(s.effective, rival)
 				}
 			}
-			s.effective[name] = set
+			admitted[name] = set
 		}
+		// Only now, or the map's order would decide whether an empty rival stays.
+		maps.Copy(s.effective, admitted)
 	}
 	s.identity = s.effective.digest()
 	return Properties{s}

@@ -53,6 +53,16 @@ func TestSpellingsOfOneConfigurationAreEqual(t *testing.T) {
 	}
 }
 
+func TestIdentityDoesNotVary(t *testing.T) {
+	pairs := []string{"sasl.jaas.config=", "sasl.username=ann", "sasl.password=pw"}
+	want := properties(t, pairs...)
+	for range 100 {
+		if got := properties(t, pairs...); got.Identity() != want.Identity() {
+			t.Fatalf("the same properties gave %v and %v", got, want)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for pairs, want := range map[string]string{
 		"groupId=g":                              "-X: groupId: not a client property; did you mean group.id?",
@@ -92,6 +102,7 @@ func TestRefusals(t *testing.T) {
 		"ssl.keystore.location=a|ssl.key.location=b":      "cannot be used together",
 
 		"bootstrap.servers=": "empty",
+		"security.protocol=": "empty",
 		"session.timeout.ms=6000|heartbeat.interval.ms=6000":     "below session.timeout.ms",
 		"ssl.truststore.location=ca.pem":                         "security.protocol is not set",
 		"sasl.password=x":                                        "security.protocol is not set",

@@ -54,12 +54,14 @@ func TestBadFilesNameTheLineAndNoSecret(t *testing.T) {
 		`ssl.ca.location=C:\users\hunter2`:                                     "four hex digits",
 		`ssl.ca.location=C:\temp\ca.pem`:                                       `each backslash as \\`,
 		"schema.registry.url=https://ann:hunter2/x@host":                       "percent-encode",
-		strings.Repeat("#", 2<<20):                                             "over 1 MiB",
-		"{\n\"sasl.password\": hunter2}":                                       "file.json:2: not valid JSON",
-		"{\"a.b\": 1,\n\n\"groupId\": 2}":                                      "file.json:3: groupId",
-		`{"a.b": 1} {}`:                                                        "text follows",
-		`{"a.b": [[1]]}`:                                                       "a list may hold only",
-		strings.Repeat(`{"a":`, 100_000):                                       "longer than 256",
+		"a.b=1\n" + key:                   "file:2: this PEM text is no property's value",
+		` {"sasl.password": "hunter2"}`:   "file:1: this looks like JSON",
+		strings.Repeat("#", 2<<20):        "over 1 MiB",
+		"{\n\"sasl.password\": hunter2}":  "file.json:2: not valid JSON",
+		"{\"a.b\": 1,\n\n\"groupId\": 2}": "file.json:3: groupId",
+		`{"a.b": 1} {}`:                   "text follows",
+		`{"a.b": [[1]]}`:                  "a list may hold only",
+		strings.Repeat(`{"a":`, 100_000):  "longer than 256",
 	} {
 		name := "file"
 		if text[0] == '{' {
@@ -73,11 +75,25 @@ func TestBadFilesNameTheLineAndNoSecret(t *testing.T) {
 }
 
 func TestStrayAndEmbeddedSecretsAreNotShown(t *testing.T) {
-	p, err := config.ReadFile(testpki.Write(t, "file", "sasl.password=\nhunter2\nother.tool.token=hunter2\n"+
+	p, err := config.ReadFile(testpki.Write(t, "file", "sasl.password=\nhunter2\nwrapped.hunter2\nother.tool.token=hunter2\n"+
 		"schema.registry.url=https://ann:hunter2@a,https://bob:hunter2@b\nsasl.oauthbearer.token.endpoint.url=https://c/?key=hunter2"))
 	testpki.Check(t, err)
 	if shown := fmt.Sprint(p, p.Warnings()); strings.Contains(shown, "hunter2") || !strings.Contains(shown, "@a,https://********@b") {
 		t.Error(shown)
+	}
+}
+
+func TestMisplacedKeysAreNotShown(t *testing.T) {
+	pair := testpki.Authority(t, "client")
+	secret := strings.Split(pair.KeyPEM, "\n")[2]
+	// As openssl pkcs12 writes a store out.
+	bundle := "Bag Attributes\n    friendlyName: client\n" + pair.CertificatePEM + pair.KeyPEM
+	if shown := properties(t, "ssl.keystore.certificate.chain="+bundle, "ssl.keystore.key="+bundle).String(); strings.Contains(shown, secret) {
+		t.Error(shown)
+	}
+	_, err := parse("ssl.keystore.location=" + strings.ReplaceAll(pair.KeyPEM, "\n", " "))
+	if wantError(t, err, "holds PEM text"); strings.Contains(fmt.Sprint(err), secret) {
+		t.Error(err)
 	}
 }
 
@@ -98,6 +114,8 @@ func TestParseJSON(t *testing.T) {
 			t.Errorf("%s gave %v", text, p)
 		}
 	}
+	_, err := config.ParseJSON([]byte("// staging\n{}"))
+	wantError(t, err, "look for a comment")
 }
 
 func platform(t *testing.T, variables map[string]string) config.Properties {

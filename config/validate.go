@@ -191,8 +191,9 @@ func harmless(text string, longest int, others string) bool {
 // that wraps onto a second line of a file is read as a name.
 func (s setting) printableName() string {
 	dotted := strings.Contains(s.Name, ".") && harmless(s.Name, maxName, "0123456789._-")
-	word := s.Name != "" && s.Value != "" && harmless(s.Name, 40, "_-")
-	if byName[s.Name] != nil || dotted || word {
+	word := s.Name != "" && harmless(s.Name, 40, "_-")
+	assigned := s.Value != "" || securityName.MatchString(s.Name)
+	if byName[s.Name] != nil || assigned && (dotted || word) {
 		return s.Name
 	}
 	return "an unreadable name"
@@ -204,7 +205,7 @@ func (s setting) printable() Entry {
 	case s.Value == "":
 	case s.property == nil || s.property.secret:
 		shown.Value = mask
-	case strings.HasPrefix(s.Value, "-----BEGIN"):
+	case strings.Contains(s.Value, "-----BEGIN"): // A chain may come with its key.
 		shown.Value = "(PEM text)"
 	case strings.HasSuffix(s.key(), ".url"):
 		shown.Value = urlSecrets.ReplaceAllStringFunc(s.Value, func(secret string) string {

@@ -177,6 +177,26 @@ func TestIncludes(t *testing.T) {
 	}
 }
 
+func TestFilesSavedOnWindows(t *testing.T) {
+	wide := []byte{0xff, 0xfe}
+	for _, c := range []byte("name = \xe5\r\ninclude \"client.properties\"\r\n") {
+		wide = append(wide, c, 0)
+	}
+	v, err := parseFiles(t, map[string]string{
+		"app/main.conf":         string(wide),
+		"app/client.properties": "\ufeff# Bj\xf8rn\r\nservers=x\r\nservers=a,\\\r\n  b\r\nword=\\uD83D\\uDE42\r\n",
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := render(v), `{name:"å" servers:"a,b" word:"🙂"}`; got != want {
+		t.Errorf("\n got %s\nwant %s", got, want)
+	}
+	if got := v.Fields["word"].Position.String(); got != "app/client.properties:5:1" {
+		t.Errorf("position = %s", got)
+	}
+}
+
 func TestRunawayIncludes(t *testing.T) {
 	_, err := parseFiles(t, map[string]string{"app/main.conf": `include "b"`, "app/b.conf": `include "main"`})
 	if err == nil || !strings.Contains(err.Error(), "includes itself") {

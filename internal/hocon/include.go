@@ -4,13 +4,15 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/magiconair/properties"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/hark/hark/internal/propfile"
 )
 
 // extensions are those that an include without one tries, weakest first.
@@ -103,32 +105,33 @@ func (p *parser) includeFile(at Position, file string) *node {
 // parseProperties reads a Java properties file, whose keys are split at dots.
 // Sorting puts "a" before "a.b", so the object wins, as the specification asks.
 func (d *document) parseProperties(file string, source []byte) *node {
-	s := newScanner(file, string(source))
-	d.admit(s)
-	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	loaded, err := loader.LoadBytes([]byte(s.rest))
+	start := Position{file, 1, 1}
+	d.admit(start, source)
+	properties, line, err := propfile.Parse(string(source))
 	if err != nil {
-		fail(s.position(), "%v", err)
+		fail(Position{file, line, 1}, "%v", err)
 	}
-	root, texts := d.node(Object, s.position()), loaded.Map()
-	for _, key := range slices.Sorted(maps.Keys(texts)) {
-		path := strings.Split(key, ".")
+	slices.SortStableFunc(properties, func(a, b propfile.Property) int { return strings.Compare(a.Name, b.Name) })
+	root := d.node(Object, start)
+	for _, property := range properties {
+		value := d.node(String, Position{file, property.Line, 1})
+		value.text = property.Value
+		path := strings.Split(property.Name, ".")
 		if len(path) > maxDepth {
-			fail(s.position(), "a key has more than %d dots", maxDepth)
+			fail(value.at, "a key has more than %d dots", maxDepth)
 		}
-		value := d.node(String, s.position())
-		value.text = texts[key]
 		root.absorb(d.nest(path, value))
 	}
 	return root
 }
 
-// readFile stops past the size limit, so that an endless file is refused too.
+// readFile follows a byte-order mark. It stops past the size limit, so that an
+// endless file is refused too.
 func readFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, 2*maxSource))
+	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), 2*maxSource))
 }

@@ -61,12 +61,11 @@ func (d *document) node(kind Kind, at Position) *node {
 	return n
 }
 
-// admit checks the size and the encoding of a file that is about to be read.
-func (d *document) admit(s *scanner) {
-	if d.bytes += len(s.rest); d.bytes > maxSource {
-		fail(s.position(), "the configuration is larger than %d MiB", maxSource>>20)
+// admit counts the size of a file that is about to be read.
+func (d *document) admit(at Position, source []byte) {
+	if d.bytes += len(source); d.bytes > maxSource {
+		fail(at, "the configuration is larger than %d MiB", maxSource>>20)
 	}
-	s.checkEncoding()
 }
 
 // nest returns an object in which path leads to value.
@@ -90,7 +89,8 @@ type parser struct {
 
 func (d *document) parse(file string, source []byte, scope []string, depth int) *node {
 	p := &parser{scanner: newScanner(file, string(source)), document: d, scope: scope, depth: depth}
-	d.admit(p.scanner)
+	d.admit(p.position(), source)
+	p.checkEncoding()
 	p.skipLines()
 	if p.sees("[") {
 		fail(p.position(), "the file holds a list; it must hold keys and values")

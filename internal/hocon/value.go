@@ -5,7 +5,7 @@
 // definition of every key. The resolver (resolve.go) then merges them and
 // follows substitutions. Errors never quote a value, which may be a secret.
 //
-// It imports nothing from Hark.
+// Of Hark it imports only propfile.
 package hocon
 
 import (
