@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/internal/frame"
@@ -27,15 +28,34 @@ func (jsonText) AppendTape(_ context.Context, t *tape.Tape, p hark.Payload) (Sch
 	}
 }
 
-// validators are tapes that are filled only to see whether they can be, which
-// takes a fraction of the time of [json.Valid] and checks UTF-8 too.
-var validators = sync.Pool{New: func() any { return new(tape.Tape) }}
+// tapes are for reading JSON, which they do in a fraction of the time of
+// [json.Valid], checking UTF-8 too.
+var tapes = sync.Pool{New: func() any { return new(tape.Tape) }}
+
+func borrowTape() *tape.Tape {
+	t, _ := tapes.Get().(*tape.Tape)
+	return t
+}
+
+func returnTape(t *tape.Tape) {
+	t.Reset()
+	tapes.Put(t)
+}
+
+// unquote returns the text of a JSON string, valid until t is reset. Half a
+// surrogate pair is not text.
+func unquote(t *tape.Tape, jsonText []byte) (text []byte, ok bool) {
+	at := t.Len()
+	if t.AddJSON(jsonText) != nil || t.Kind(at) != tape.String {
+		return nil, false
+	}
+	return t.Text(at), utf8.Valid(t.Text(at))
+}
 
 func (f jsonText) AppendJSON(ctx context.Context, dst []byte, p hark.Payload) ([]byte, Schema, error) {
-	t, _ := validators.Get().(*tape.Tape)
+	t := borrowTape()
 	schema, err := f.AppendTape(ctx, t, p)
-	t.Reset()
-	validators.Put(t)
+	returnTape(t)
 	if err != nil {
 		return dst, schema, err
 	}

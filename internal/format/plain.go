@@ -2,8 +2,8 @@ package format
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -42,12 +42,13 @@ func (text) AppendTape(_ context.Context, t *tape.Tape, p hark.Payload) (Schema,
 }
 
 func (text) Encode(_ context.Context, p hark.Payload) ([]byte, error) {
-	var s *string
-	// Unmarshal would quietly replace bytes that are not UTF-8.
-	if !utf8.Valid(p.Bytes) || json.Unmarshal(p.Bytes, &s) != nil || s == nil {
+	t := borrowTape()
+	defer returnTape(t)
+	s, ok := unquote(t, p.Bytes)
+	if !ok {
 		return nil, errors.New("it is not a JSON string in UTF-8; quote it, or set the format to json")
 	}
-	return []byte(*s), nil
+	return append([]byte{}, s...), nil
 }
 
 type raw struct{}
@@ -62,8 +63,11 @@ func (raw) AppendTape(_ context.Context, t *tape.Tape, p hark.Payload) (Schema, 
 }
 
 func (raw) Encode(_ context.Context, p hark.Payload) ([]byte, error) {
-	var b []byte
-	if json.Unmarshal(p.Bytes, &b) != nil || b == nil {
+	t := borrowTape()
+	defer returnTape(t)
+	s, ok := unquote(t, p.Bytes)
+	b, err := base64.StdEncoding.AppendDecode([]byte{}, s)
+	if !ok || err != nil {
 		return nil, errors.New("it is not a JSON string in base64, which is how JSON spells bytes")
 	}
 	return b, nil

@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -143,41 +142,13 @@ func appendTag(dst []byte, member, tag string) []byte {
 	return append(append(dst, tag...), '"')
 }
 
-// line is what Parse accepts. An unknown member is most likely a bare value
-// given where a whole record belongs, which must not become a tombstone.
-type line struct {
-	Topic                      string
-	Partition                  *int32
-	Offset                     int64
-	Timestamp                  *int64
-	Key, Value                 json.RawMessage
-	KeyEncoding, ValueEncoding string
-	Headers                    []struct {
-		Name, Value                 json.RawMessage
-		NameEncoding, ValueEncoding string
-	}
-	Schema   json.RawMessage
-	Attempt  int
-	Replayed bool
-}
-
 // Parse reads what Append writes, and encodes it for topic or, if that is empty,
 // for the topic that the text names. Only "value" is required: without
 // "partition" the result's is -1, and without "timestamp" its time is zero.
 // Under a nil Format, a string is stored as its text and other JSON as it is.
 func (f Record) Parse(ctx context.Context, topic string, jsonText []byte) (hark.Record[[]byte], error) {
 	var l line
-	decoder := json.NewDecoder(bytes.NewReader(jsonText))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&l)
-	switch {
-	case err != nil:
-	case len(bytes.TrimSpace(jsonText[decoder.InputOffset():])) > 0:
-		err = errors.New("more text follows it")
-	case l.Value == nil:
-		err = errors.New(`it has no "value" (a tombstone's is null)`)
-	}
-	if err != nil {
+	if err := l.read(jsonText); err != nil {
 		return hark.Record[[]byte]{}, fmt.Errorf(`reading a record such as {"key":"k","value":"v"}: %w`, err)
 	}
 	if topic != "" {
@@ -187,10 +158,7 @@ func (f Record) Parse(ctx context.Context, topic string, jsonText []byte) (hark.
 }
 
 func (f Record) encode(ctx context.Context, l *line) (r hark.Record[[]byte], err error) {
-	r = hark.Record[[]byte]{Topic: l.Topic, Partition: -1, Offset: l.Offset, Attempt: l.Attempt, Replayed: l.Replayed}
-	if l.Partition != nil {
-		r.Partition = *l.Partition
-	}
+	r = hark.Record[[]byte]{Topic: l.Topic, Partition: l.Partition, Offset: l.Offset, Attempt: l.Attempt, Replayed: l.Replayed}
 	if l.Timestamp != nil {
 		r.Timestamp = time.UnixMilli(*l.Timestamp)
 	}

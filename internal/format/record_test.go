@@ -88,11 +88,25 @@ func TestUndecodableValuesNameTheFix(t *testing.T) {
 	}
 }
 
+func TestParseTakesSpacesEscapesAndNulls(t *testing.T) {
+	const line = ` { "v\u0061lue" : {"a": [1, "}"]} , "partition":null,"timestamp" :null, "headers": [ { "name" : "h" } , {"name":"i"} ] } `
+	want := hark.Record[[]byte]{Topic: "t", Partition: -1, Value: []byte(`{"a": [1, "}"]}`), Headers: []hark.Header{{Key: "h"}, {Key: "i"}}}
+	if got, err := (format.Record{}).Parse(t.Context(), "t", []byte(line)); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestParseRefusesWhatIsNotARecord(t *testing.T) {
 	for line, want := range map[string]string{
-		`{"id":1}`:                               `unknown field "id"`,
+		`{"id":1}`:                               `"id": a record has no such field`,
+		`{"value":1,"partition":-3}`:             "negative",
+		`[1]`:                                    "not a JSON object",
+		`{"value":"\ud800"}`:                     "UTF-8",
+		`{"value":1,"partition":4294967296}`:     `"partition": it is not a whole number`,
+		`{"value":1,"headers":{"a":"b"}}`:        `"headers": it is not a JSON array`,
+		`{"value":1,"headers":[{"key":"k"}]}`:    `"key": a header has no such field`,
 		`{"key":"k"}`:                            `no "value"`,
-		`{"value":1} {"value":2}`:                "more text follows",
+		`{"value":1} {"value":2}`:                "invalid JSON at byte 12",
 		`{"value":"!","valueEncoding":"base64"}`: "base64",
 		`{"value":"a","valueEncoding":"hex"}`:    "unknown encoding",
 		`{"value":1,"headers":[{"value":"v"}]}`:  `header 1: it has no "name"`,
