@@ -23,7 +23,7 @@ func produceCommand(in *invocation) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "produce TOPIC",
 		Short: "Send the lines of standard input to a topic",
-		Long: "Send each line that is not blank as a value, as its bytes are unless a format is given.\n" +
+		Long: "Send each line that is not empty as a value, as its bytes are unless a format is given.\n" +
 			"With --value avro, a line is JSON for the latest schema of the subject TOPIC-value.\n" +
 			"With --json, a record keeps its key, headers, timestamp and partition.",
 		Example: "  echo hello | hark produce greetings -b kafka:9092\n" +

@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -98,12 +100,20 @@ func (im *Import) settle(ctx context.Context, ended <-chan error) (err error) {
 }
 
 func (im *Import) take(ctx, hurry context.Context, in io.Reader, producer *hark.Producer) error {
-	scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	scanner := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(in, writeBytes), unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, 0, writeBytes), maxLine)
 	number := 1
-	for ; scanner.Scan() && ctx.Err() == nil; number++ {
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		n, line, err := bufio.ScanLines(data, atEOF)
+		if number == 1 && atEOF && !bytes.Contains(data, []byte{'\n'}) && bytes.Contains(line, []byte{'\r'}) {
+			return 0, nil, errors.New(`the input's lines end with a carriage return alone; convert them with tr '\r' '\n'`)
+		}
+		return n, line, err
+	})
+	// After a failed read, the scanner would give half a line as the last.
+	for ; scanner.Scan() && scanner.Err() == nil && ctx.Err() == nil; number++ {
 		line := scanner.Bytes()
-		if len(line) == 0 || im.ignoresSpace() && len(bytes.TrimSpace(line)) == 0 {
+		if im.blank(line) {
 			continue
 		}
 		m, err := im.message(ctx, line)
@@ -119,8 +129,10 @@ func (im *Import) take(ctx, hurry context.Context, in io.Reader, producer *hark.
 	return cmp.Or(scanner.Err(), ctx.Err())
 }
 
-func (im *Import) ignoresSpace() bool {
-	return im.Whole || im.Value != nil && im.Value != format.String
+// blank reports whether a line holds nothing. Spaces are something only where they can be text.
+func (im *Import) blank(line []byte) bool {
+	isText := !im.Whole && (im.Value == nil || im.Value == format.String) && (im.Key == nil || bytes.Contains(line, []byte{'\t'}))
+	return len(line) == 0 || !isText && len(bytes.TrimSpace(line)) == 0
 }
 
 func (im *Import) message(ctx context.Context, line []byte) (m hark.Message, err error) {
@@ -130,6 +142,9 @@ func (im *Import) message(ctx context.Context, line []byte) (m hark.Message, err
 	}
 	if err = try(); err != nil {
 		err = format.Outlast(ctx, im.Logger, im.Patience, err, try)
+	}
+	if err != nil && slices.Contains([]string{"[", "{"}, string(bytes.TrimSpace(line))) {
+		err = errors.New("JSON must be on one line for each record; jq -c . writes it so, and jq -c '.[]' splits an array")
 	}
 	if im.Partition != nil || im.Repartition {
 		m.Partition = im.Partition
@@ -153,11 +168,23 @@ func (im *Import) send(hurry context.Context, producer *hark.Producer, m hark.Me
 		im.unacked.Add(-1)
 		if err == nil {
 			im.Sent.Add(1)
-		} else if refusal := im.judge(number, err); refusal != nil {
+		} else if refusal := im.judgeSend(number, err); refusal != nil {
 			im.refusal.CompareAndSwap(nil, &refusal)
 			im.stop()
 		}
 	})
+}
+
+// judgeSend is judge for a failed send. A broker refuses a batch and all that waits
+// behind it, so only a record that is too large is known to be the bad one.
+func (im *Import) judgeSend(number int, err error) error {
+	if kind, _ := failure.Classify(err); kind == failure.Unavailable || errors.Is(err, kerr.MessageTooLarge) {
+		return im.judge(number, err)
+	}
+	if errors.Is(err, kerr.InvalidRecord) {
+		err = fmt.Errorf("%w If the topic is compacted, every record needs a key; see --key and --json", err)
+	}
+	return fmt.Errorf("line %d, or a later one in its batch: %w", number, err)
 }
 
 // judge returns the error that a line's failure ends the import with, or nil.

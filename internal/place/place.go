@@ -22,7 +22,11 @@ func Parse(text string, now time.Time) (seek.Place, error) {
 	case "end", "latest":
 		return seek.End(), nil
 	}
-	if n, err := strconv.ParseUint(strings.TrimLeft(text, "-@"), 10, 63); err == nil {
+	unsigned, marked := strings.CutPrefix(text, "@")
+	if !marked {
+		unsigned = strings.TrimPrefix(text, "-")
+	}
+	if n, err := strconv.ParseUint(unsigned, 10, 63); err == nil {
 		switch text[0] {
 		case '-':
 			return seek.Last(int64(n)), nil

@@ -21,7 +21,7 @@ func TestParse(t *testing.T) {
 			t.Errorf("%q gives %v, %v; want %v", text, got, err, want)
 		}
 	}
-	for _, text := range []string{"", "-", "yesterday", "d", "1.5", "03/08/2026", "2026-13-01", "99999999999999999999"} {
+	for _, text := range []string{"", "-", "@-5", "--5", "yesterday", "d", "1.5", "03/08/2026", "2026-13-01", "99999999999999999999"} {
 		if got, err := Parse(text, now); err == nil {
 			t.Errorf("%q gives %v, want an error", text, got)
 		}
