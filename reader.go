@@ -59,8 +59,8 @@ type ReaderOptions struct {
 // A Reader gives records to a caller that asks for them, each partition's in order.
 //
 // A record is finished, and so may be committed, once the caller has come back for
-// more or called [Reader.Commit]. One that was only fetched ahead never is. A caller
-// may pause for as long as it likes without leaving its group.
+// more, or has called [Reader.Commit] or [Reader.Keep]. One that was only fetched ahead
+// never is. A caller may pause for as long as it likes without leaving its group.
 //
 // A Reader is not safe for concurrent use, except for [Reader.Ranges].
 type Reader struct {
@@ -169,7 +169,7 @@ func (r *Reader) read(ctx context.Context, pull func() bool) error {
 		return errors.New("the reader is closed")
 	}
 	if err := ctx.Err(); err != nil {
-		r.puller.Settle(true)
+		r.puller.Settle(feed.Everything)
 		return err
 	}
 	if pull() {
@@ -221,10 +221,14 @@ func (r *Reader) await(ctx context.Context, timeout time.Duration, done func(pla
 	}
 }
 
+// Keep finishes the first n records that the last read gave, and takes the others
+// back, for later reads to give again. It is for a caller that stops within a batch.
+func (r *Reader) Keep(n int) { r.puller.Settle(max(n, 0)) }
+
 // Commit finishes every record given so far, the last too, and returns once the
 // broker has the commit. It does nothing for a reader without a group.
 func (r *Reader) Commit(ctx context.Context) error {
-	r.puller.Settle(true)
+	r.puller.Settle(feed.Everything)
 	r.Withhold(false)
 	return r.member.Commit(ctx)
 }
@@ -247,6 +251,6 @@ func (r *Reader) Ranges() []status.Range {
 // that the caller has come back from, which the last one is not. It may be repeated.
 func (r *Reader) Close() error {
 	r.closed = true
-	r.puller.Settle(false)
+	r.puller.Settle(0)
 	return r.close()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"testing"
@@ -116,6 +117,7 @@ func TestAReaderCommitsOnlyWhatItsCallerCameBackFrom(t *testing.T) {
 		"close":    {false, func(t *testing.T, r *hark.Reader) { read(t, r, 10) }, 9},
 		"commit":   {false, func(t *testing.T, r *hark.Reader) { read(t, r, 10); must(t, r.Commit(t.Context())) }, 10},
 		"batches":  {false, func(t *testing.T, r *hark.Reader) { readBatch(t, r); read(t, r, 1); readBatch(t, r) }, 8},
+		"kept":     {false, func(t *testing.T, r *hark.Reader) { readBatch(t, r); r.Keep(2); readBatch(t, r); r.Keep(3) }, 5},
 		"explicit": {true, func(t *testing.T, r *hark.Reader) { read(t, r, 3); must(t, r.Commit(t.Context())); read(t, r, 9) }, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -127,6 +129,36 @@ func TestAReaderCommitsOnlyWhatItsCallerCameBackFrom(t *testing.T) {
 				t.Errorf("the next reader starts at %d, want %d", got, c.resume)
 			}
 		})
+	}
+}
+
+func TestKeepGivesTheRestOfABatchAgain(t *testing.T) {
+	const partitions, each = 3, 20
+	b := harktest.NewBroker(t)
+	must(t, b.CreateTopic("t", partitions))
+	var messages []hark.Message
+	for i := range int32(partitions * each) {
+		messages = append(messages, hark.Message{Topic: "t", Partition: new(i % partitions)})
+	}
+	must(t, b.Produce(t.Context(), messages...))
+	r := openReader(t, b.Config(), hark.ReaderOptions{Until: seek.End()})
+	var wanted [partitions]int64
+	for keep := 0; ; keep += 7 {
+		batch, err := r.NextBatch(t.Context(), nil, 50)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		must(t, err)
+		for _, record := range batch[:min(keep, len(batch))] {
+			if record.Offset != wanted[record.Partition] {
+				t.Fatalf("got offset %d of partition %d, want %d", record.Offset, record.Partition, wanted[record.Partition])
+			}
+			wanted[record.Partition]++
+		}
+		r.Keep(keep)
+	}
+	if wanted != [partitions]int64{each, each, each} {
+		t.Errorf("the reader ended at %v", wanted)
 	}
 }
 
@@ -171,6 +203,7 @@ func TestAReaderThatCannotWorkSaysWhy(t *testing.T) {
 		options hark.ReaderOptions
 	}{
 		`"nope" does not exist`:     {b.Config(), hark.ReaderOptions{Topics: []string{"nope"}}},
+		`"typo" does not exist`:     {b.Config(), hark.ReaderOptions{Topics: []string{"typo"}, Group: "g", Until: seek.End()}},
 		"has no partition 4":        {b.Config(), hark.ReaderOptions{Partitions: []int32{0, 4}}},
 		"not both":                  {b.Config(), hark.ReaderOptions{Group: "g", Partitions: []int32{0}}},
 		"would commit unread":       {b.Config(), hark.ReaderOptions{Group: "g", Until: seek.Time(time.Now())}},

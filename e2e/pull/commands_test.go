@@ -52,6 +52,16 @@ func TestConsumeEndsOnACompactedTopic(t *testing.T) {
 	equal(t, hark(t, c, "", "consume", topic, "--until", "2"), "")
 }
 
+func TestProduceDoesNotPassOverTheGoodLinesOfARefusedBatch(t *testing.T) {
+	t.Parallel()
+	c := cluster.Shared(t)
+	lines := `{"key":"k","value":"good"}` + "\n" + `{"value":"no key"}`
+	out, err := command(t, lines, "produce", c.Topic(t, 1, "cleanup.policy=compact"), "--json", "--keep-going", "-b", c.Addr).CombinedOutput()
+	if err == nil || strings.Contains(string(out), "passing over") || !strings.Contains(string(out), "needs a key") {
+		t.Errorf("got %v, %s", err, out)
+	}
+}
+
 func TestJSONCopiesWhatJavaWrote(t *testing.T) {
 	t.Parallel()
 	c := cluster.Shared(t)
@@ -102,6 +112,7 @@ func TestConsumeOnATerminal(t *testing.T) {
 	c := cluster.Shared(t)
 	consume := fmt.Sprint(cluster.Hark(t), " consume -b ", c.Addr, " ", topicOf(t, c, "a\x1b[2Jb\n"))
 	equal(t, cluster.Output(t, onTerminal(t, consume+" -e")), `a\x1b[2Jb`+"\r\n")
+	equal(t, cluster.Output(t, onTerminal(t, consume+" --timeout 1500ms | wc -l")), "1\r\n")
 	if out := cluster.Output(t, onTerminal(t, consume+" --timeout 2500ms >/dev/null")); !strings.Contains(out, "1 records") {
 		t.Errorf("an export showed %q, want its progress", out)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -39,11 +40,12 @@ func TestRClosesAfterTenOfAThousand(t *testing.T) {
 func TestKillingRSkipsNothing(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		reading   string
-		committed int64
+		reading     string
+		least, most int64
 	}{
-		"after ten reads": {`for (i in 1:10) rkafka.read(consumer)`, 9},
-		"after a poll":    {`rkafka.read(consumer); stopifnot(length(rkafka.readPoll(consumer)) == 999)`, 1},
+		"after ten reads":    {`for (i in 1:10) rkafka.read(consumer)`, 5, 9},
+		"after a pause":      {`for (i in 1:9) rkafka.read(consumer); Sys.sleep(0.2); value <- rkafka.read(consumer)`, 9, 9},
+		"after a whole poll": {`value <- rkafka.read(consumer); stopifnot(length(rkafka.readPoll(consumer)) == 999)`, 1, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -51,17 +53,17 @@ func TestKillingRSkipsNothing(t *testing.T) {
 			topic, group := topicOf(t, kafka, numbers(1, 1000)), cluster.Name(t)
 			r := start(t, rscript(t, openConsumer+"consumer <- open(2000)\n"+c.reading+`
 				cat(consumer$process$get_pid(), "\n", sep = ""); Sys.sleep(600)`, kafka.Addr, topic, group))
-			if !r.lines.Scan() {
-				t.Fatal("R has ended")
-			}
+			r.lines.Scan()
+			_, err := strconv.Atoi(r.lines.Text()) // the child's process id, and nothing that a read printed
+			check(t, err)
 			r.signal(syscall.SIGKILL)
 			cluster.Await(t, "the child to end", func() bool {
 				stat, err := os.ReadFile(filepath.Join("/proc", r.lines.Text(), "stat"))
 				return err != nil || strings.Contains(string(stat), ") Z ")
 			})
 			awaitEmpty(t, kafka, group)
-			if got := committed(t, kafka, group, topic); got != c.committed {
-				t.Errorf("the commit is %d, want %d", got, c.committed)
+			if got := committed(t, kafka, group, topic); got < c.least || got > c.most {
+				t.Errorf("the commit is %d, want %d to %d", got, c.least, c.most)
 			}
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/signal"
 	"slices"
 	"sync"
@@ -115,7 +116,7 @@ func (f *consumeFlags) run(ctx context.Context, in *invocation, topics []string)
 	out := in.Stdout
 	if isTerminal(out) {
 		out = escaping{out}
-	} else if isTerminal(in.Stderr) {
+	} else if isTerminal(in.Stderr) && (bounded || !isPipe(out)) { // what reads a live pipe often writes to that terminal
 		defer showProgress(in.Stderr, func() string { return progressLine(export.Written.Load(), reader.Ranges()) })()
 	}
 	surviveBrokenPipe()
@@ -158,6 +159,15 @@ func warnOfRanges(in *invocation, ranges []status.Range, options hark.ReaderOpti
 	if options.Group == "" && options.From.Kind == seek.ByOffset && !slices.ContainsFunc(ranges, reaches) {
 		in.log.Warn("no partition has reached the offset in --from; for a time in milliseconds, put @ before it")
 	}
+}
+
+func isPipe(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeNamedPipe != 0
 }
 
 // escaping keeps records from steering a terminal. It is given whole lines.

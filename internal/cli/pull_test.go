@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 	"unicode/utf16"
 
@@ -86,8 +87,8 @@ func TestConsumeRanges(t *testing.T) {
 func TestConsumeCommitsOnlyWhatItWrote(t *testing.T) {
 	c := newPullCluster(t, map[string]int32{"t": 1})
 	c.pipe("1\n2\n3\nfour\n5\n", "produce t").expect(exitDone)
-	c.prints("consume t -G g -n 2", exitDone, "1\n2\n")
-	c.prints("consume t -G g -n 1", exitDone, "3\n")
+	c.prints("consume t -G g -n 1", exitDone, "1\n")
+	c.prints("consume t -G g -e --value json", exitFailed, "2\n3\n")
 	c.pipe("", "consume t -G g -e --value json").expect(exitFailed, "t/0", "offset 3", "--keep-going")
 	c.prints("consume t -e --value json --keep-going", exitFailed, "1\n2\n3\n5\n")
 
@@ -95,7 +96,9 @@ func TestConsumeCommitsOnlyWhatItWrote(t *testing.T) {
 		t.Errorf("exit code = %d with a full disk", code)
 	}
 	following := c.start(nil, "consume t -G g")
-	following.await("four\n5\n", 1)
+	if following.await("5\n", 1); following.stdout.String() != "four\n5\n" {
+		t.Errorf("the group went on with %q", following.stdout.String())
+	}
 	following.stops <- os.Interrupt
 	following.expect(exitDone)
 	c.prints("consume t -G g -e", exitDone, "")
@@ -137,6 +140,8 @@ func TestProduceLines(t *testing.T) {
 	for _, file := range []string{"é\nb", "\ufeffé\r\n\r\nb\r\n\r\n", wide} {
 		c.pipe(file, "produce saved").expect(exitDone)
 	}
+	c.pipe("é\rb\r", "produce saved").expect(exitFailed, "carriage return")
+	c.pipe("[\n  1\n]\n", "produce saved --value json").expect(exitFailed, "line 1:", "jq -c")
 	c.prints("consume saved -e", exitDone, strings.Repeat("é\nb\n", 3))
 
 	c.pipe("1\n\nx\n4\n", "produce bad --value long").expect(exitFailed, "line 3:", "records sent: 1")
@@ -145,8 +150,12 @@ func TestProduceLines(t *testing.T) {
 	c.pipe(`{"id":1}`, "produce bad --json").expect(exitFailed, "line 1:", `"id"`)
 	c.pipe("a\n"+strings.Repeat("x", 2<<20), "produce big").expect(exitFailed, "line 2:", "MESSAGE_TOO_LARGE")
 
+	broken := c.start(io.MultiReader(strings.NewReader("6\n7"), iotest.ErrReader(io.ErrUnexpectedEOF)), "produce bad")
+	broken.expect(exitFailed, "unexpected EOF", "records sent: 1")
+
 	c.pipe("TT0124\tAAE=\n", "produce keyed --key string --value bytes").expect(exitDone)
 	c.prints("consume keyed -e -p 10", exitDone, "\x00\x01\n")
+	c.pipe("  \n", "produce keyed --key string").expect(exitDone)
 	c.pipe("no tab\n", "produce keyed --key string").expect(exitFailed, "line 1:", "tab")
 	c.pipe("a\n", "produce keyed -p 15").expect(exitFailed, "0 to 14")
 }

@@ -1,10 +1,14 @@
 package feed
 
 import (
+	"math"
 	"time"
 
 	"github.com/hark/hark/status"
 )
+
+// Everything is the count that makes [Puller.Settle] finish all that was lent.
+const Everything = math.MaxInt
 
 // A Puller takes the place of a feed's workers, for a caller that asks for its
 // records. A task is finished when the caller comes back for more. One goroutine
@@ -34,7 +38,7 @@ func (p *Puller) Next() (*Partition, *Task) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	spare := p.tasks
-	p.end(true)
+	p.end(Everything)
 	clear(spare)
 	r := p.lend(maxStride, spare)
 	if r == nil {
@@ -47,7 +51,7 @@ func (p *Puller) Next() (*Partition, *Task) {
 // Batch finishes what was given last, and gives up to n buffered tasks to each.
 func (p *Puller) Batch(n int, each func(*Partition, []*Task)) {
 	p.mu.Lock()
-	p.end(true)
+	p.end(Everything)
 	for n > 0 {
 		r := p.lend(n, nil)
 		if r == nil {
@@ -71,22 +75,20 @@ func (p *Puller) lend(n int, spare []*Task) *run {
 	return r
 }
 
-// Settle ends the loan of what was given last, as finished or not.
-func (p *Puller) Settle(finished bool) { p.locked(func() { p.end(finished) }) }
+// Settle ends the loan of what was given last. So many of those tasks, from the
+// first, are finished, and the rest will be given again.
+func (p *Puller) Settle(finished int) { p.locked(func() { p.end(finished) }) }
 
-func (p *Puller) end(finished bool) {
+func (p *Puller) end(finished int) {
 	for _, r := range p.lent {
-		partition := r.partition
-		if partition.closed {
+		r.cut()
+		partition, n := r.partition, min(finished, len(r.current()))
+		if finished -= n; partition.closed {
 			continue
 		}
-		r.cut()
-		if finished {
-			r.succeed(len(r.tasks))
-		} else {
-			r.release(len(r.current()))
-			partition.giveBack(r.current())
-		}
+		r.succeed(r.harvested + n)
+		r.release(len(r.current()))
+		partition.giveBack(r.current())
 		delete(partition.runs, r)
 		partition.changed()
 	}

@@ -37,11 +37,13 @@ type Export struct {
 
 	out     io.Writer
 	pending []byte
+	lines   int64 // in pending
+	// Of the batch's records, taken have a line or are passed over, and flushed have no line pending.
+	taken, flushed int
 }
 
 // Run writes lines until the limit, the reader's end or an error. It returns to
-// the reader only with every line written, so a group commits no others. A batch
-// that fails is left unfinished, with the lines of it that were written.
+// the reader only with every line written, so a group commits no others.
 func (e *Export) Run(ctx context.Context, reader *hark.Reader, out io.Writer) (err error) {
 	e.out = out
 	batch := make([]hark.Record[[]byte], 0, batchRecords)
@@ -55,32 +57,33 @@ func (e *Export) Run(ctx context.Context, reader *hark.Reader, out io.Writer) (e
 		} else if err != nil {
 			return err
 		}
-		written, err := e.write(ctx, batch)
-		if err = errors.Join(err, e.flush()); err != nil {
+		e.taken, e.flushed = 0, 0
+		if err := errors.Join(e.write(ctx, batch), e.flush()); err != nil {
+			reader.Keep(e.flushed)
 			return err
 		}
-		e.Written.Add(written)
 	}
 	return reader.Commit(context.WithoutCancel(ctx))
 }
 
-func (e *Export) write(ctx context.Context, batch []hark.Record[[]byte]) (written int64, err error) {
+func (e *Export) write(ctx context.Context, batch []hark.Record[[]byte]) (err error) {
 	for i := range batch {
-		r := &batch[i]
+		r, passed := &batch[i], false
 		if e.pending, err = e.append(ctx, e.pending, r); err != nil {
-			if passed, err := e.mend(ctx, r, err); err != nil {
-				return written, err
-			} else if passed {
-				continue
+			if passed, err = e.mend(ctx, r, err); err != nil {
+				return err
 			}
 		}
-		if written++; len(e.pending) >= writeBytes {
+		if e.taken++; !passed {
+			e.lines++
+		}
+		if len(e.pending) >= writeBytes {
 			if err := e.flush(); err != nil {
-				return written, err
+				return err
 			}
 		}
 	}
-	return written, nil
+	return nil
 }
 
 // mend deals with a record whose line could not be made at the first try.
@@ -106,7 +109,11 @@ func (e *Export) mend(ctx context.Context, r *hark.Record[[]byte], err error) (p
 func (e *Export) flush() (err error) {
 	if len(e.pending) > 0 {
 		_, err = e.out.Write(e.pending)
-		e.pending = e.pending[:0]
 	}
+	if err == nil {
+		e.flushed = e.taken
+		e.Written.Add(e.lines)
+	}
+	e.pending, e.lines, e.taken = e.pending[:0], 0, e.flushed
 	return err
 }

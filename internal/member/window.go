@@ -92,7 +92,7 @@ type Standing struct {
 }
 
 // Standing returns a subscription's standing. In a group, a topic that does not
-// exist yet is no trouble: it is like an empty one.
+// exist yet is no trouble, unless the window has an end, which it would be at already.
 func (m *Member) Standing(sub *Subscription) Standing {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -101,7 +101,7 @@ func (m *Member) Standing(sub *Subscription) Standing {
 	switch {
 	case trouble == nil && !sub.listed:
 		return Standing{Trouble: errors.New("no broker has answered")}
-	case trouble != nil && (!missing || m.Group == ""):
+	case trouble != nil && (!missing || m.Group == "" || sub.Until.Kind != seek.Unset):
 		return Standing{Trouble: trouble, Hopeless: missing || hopeless(trouble)}
 	case m.session == nil:
 		return Standing{}

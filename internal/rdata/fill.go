@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hark/hark/internal/avro/logical"
 	"github.com/hark/hark/internal/avro/schema"
@@ -60,6 +61,10 @@ func (c *Column) fillNumber(shape tape.Kind, text []byte) {
 }
 
 func (c *Column) fillText(text []byte, t *schema.Type) {
+	if t == nil && !utf8.Valid(text) { // JSON can spell half a surrogate pair
+		c.setValue(c.take(), Raw(text))
+		return
+	}
 	if k := kindOf(t); k == instant || k == date || k == timeOfDay {
 		if n, err := logical.ParseTime(t.Logical, string(text)); err == nil {
 			count := float64(n)

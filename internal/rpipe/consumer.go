@@ -19,8 +19,8 @@ import (
 )
 
 // A consumer stands between a reader and R. The reader finishes records when it is
-// asked for more, so it is asked only once R has got all that is in the queue and
-// has come back, or else with its commits withheld.
+// asked for more, so it is asked only once R has come back from all that it gave, or
+// else with its commits withheld. What R's caller did not get goes back to the reader.
 type consumer struct {
 	*child
 	config   config.Config
@@ -30,6 +30,8 @@ type consumer struct {
 
 	// queue holds the records that R has not got yet.
 	queue []record
+	// lent is the size of the reader's last batch, while the queue is what is left of that.
+	lent int
 	// offered is how many of them the answer to request offeredTo held.
 	offered, offeredTo int64
 	// refused says that the answer was an error about the first, which R cannot hold.
@@ -71,18 +73,12 @@ func inRkafkaTerms(r *request, err error) error {
 }
 
 func (k *consumer) answer(r *request) (reply, error) {
-	op := r.text("op")
-	// An error about a record is not a read of it, until R asks for the next.
-	if r.number("got") == k.offeredTo && (!k.refused || op != "close") {
-		clear(k.queue[:k.offered])
-		k.queue = k.queue[k.offered:]
-	}
-	k.offered, k.offeredTo, k.refused = 0, r.number("id"), false
-	switch {
+	k.settle(r)
+	switch op := r.text("op"); {
 	case op == "close":
 		return done, k.close(r)
 	case op == "read":
-		return k.read(r.ctx)
+		return k.read(r.ctx, int(r.number("n")))
 	case op == "receive":
 		return done, k.receive(r)
 	case k.reader == nil:
@@ -90,16 +86,36 @@ func (k *consumer) answer(r *request) (reply, error) {
 		return k.drain(r.ctx)
 	case op == "poll":
 		return k.poll(r.ctx, int(r.number("n")))
-	case op == "commit" && len(k.queue) > 0:
-		return done, errors.New("the last poll did not return its records, so they cannot be committed; poll again")
 	case op == "commit":
 		return done, k.reader.Commit(r.ctx)
 	}
 	return done, r.unknown()
 }
 
-// read offers one value.
-func (k *consumer) read(ctx context.Context) (reply, error) {
+// settle takes what R's caller got of the last answer out of the queue.
+func (k *consumer) settle(r *request) {
+	// An error about a record is not a read of it, until R asks for the next.
+	if r.number("got") == k.offeredTo && (!k.refused || r.text("op") != "close") {
+		got := max(k.offered-r.number("left"), 0)
+		clear(k.queue[:got])
+		k.queue = k.queue[got:]
+	}
+	if k.lent > 0 && len(k.queue) > 0 {
+		k.reader.Keep(k.lent - len(k.queue))
+		k.queue = nil
+	}
+	k.lent, k.offered, k.offeredTo, k.refused = 0, 0, r.number("id"), false
+}
+
+// borrow fills the empty queue with a batch of up to n records.
+func (k *consumer) borrow(ctx context.Context, n int) (err error) {
+	k.queue, err = k.reader.NextBatch(ctx, nil, n)
+	k.lent = len(k.queue)
+	return err
+}
+
+// read offers up to n values, for R to give out one at a time.
+func (k *consumer) read(ctx context.Context, n int) (reply, error) {
 	if len(k.queue) == 0 {
 		if k.reader == nil {
 			return reply{"value", rdata.Text("")}, nil
@@ -107,11 +123,15 @@ func (k *consumer) read(ctx context.Context) (reply, error) {
 		if k.withheld {
 			k.withhold(ctx, false)
 		}
-		if err := k.take(ctx); err != nil {
+		if err := k.borrow(ctx, n); err != nil {
 			return reply{value: rdata.Text("")}, err
 		}
 	}
-	return k.offerValues(1), nil
+	n = min(n, len(k.queue))
+	if i := slices.IndexFunc(k.queue[:n], func(r record) bool { return !rdata.Holds(r.Value) }); i >= 0 {
+		n = max(i, 1)
+	}
+	return k.offerValues("ahead", n), nil
 }
 
 // drain offers all values until a silence, or until one that R cannot hold.
@@ -122,16 +142,18 @@ func (k *consumer) drain(ctx context.Context) (reply, error) {
 	k.withheld = true
 	k.reader.Withhold(true)
 	for len(k.queue) == 0 || rdata.Holds(k.queue[len(k.queue)-1].Value) {
-		if err := k.take(ctx); errors.Is(err, hark.ErrTimeout) {
-			return k.offerValues(len(k.queue)), nil
+		next, err := k.reader.Next(ctx)
+		if errors.Is(err, hark.ErrTimeout) {
+			return k.offerValues("value", len(k.queue)), nil
 		} else if err != nil {
 			return done, err
 		}
+		k.queue = append(k.queue, next)
 	}
 	if len(k.queue) > 1 {
 		k.notify("shortened", "the read ended early, before a value that R cannot hold; the next read reports it")
 	}
-	return k.offerValues(max(len(k.queue)-1, 1)), nil
+	return k.offerValues("value", max(len(k.queue)-1, 1)), nil
 }
 
 // withhold starts or ends a read that the reader sees as many. R has come back from
@@ -146,15 +168,7 @@ func (k *consumer) withhold(ctx context.Context, on bool) {
 	k.reader.Withhold(on)
 }
 
-func (k *consumer) take(ctx context.Context) error {
-	next, err := k.reader.Next(ctx)
-	if err == nil {
-		k.queue = append(k.queue, next)
-	}
-	return err
-}
-
-func (k *consumer) offerValues(n int) reply {
+func (k *consumer) offerValues(kind string, n int) reply {
 	k.offered = int64(n)
 	values := make([][]byte, n)
 	for i := range values {
@@ -168,22 +182,19 @@ func (k *consumer) offerValues(n int) reply {
 			)}
 		}
 	}
-	return reply{"value", rdata.Strings(values)}
+	return reply{kind, rdata.Strings(values)}
 }
 
 // poll offers up to n records as a data frame.
-func (k *consumer) poll(ctx context.Context, n int) (_ reply, err error) {
+func (k *consumer) poll(ctx context.Context, n int) (reply, error) {
 	t := k.decoding.newTable()
-	if len(k.queue) == 0 {
-		if k.queue, err = k.reader.NextBatch(ctx, nil, n); err != nil {
-			return reply{value: t.Value()}, err
-		}
+	if err := k.borrow(ctx, n); err != nil {
+		return reply{value: t.Value()}, err
 	}
-	batch := k.queue[:min(n, len(k.queue))]
-	if err := t.add(ctx, batch); err != nil {
+	if err := t.add(ctx, k.queue); err != nil {
 		return done, err
 	}
-	k.offered = int64(len(batch))
+	k.offered = int64(len(k.queue))
 	return reply{"value", t.Value()}, nil
 }
 

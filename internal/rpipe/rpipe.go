@@ -2,9 +2,10 @@
 // one consumer or producer, and answers R's requests over its standard streams.
 //
 // A request is a line of name:base64 words. Each has an op, an id, and as got the
-// id of the last answer that R handed to its caller. A reply is a serialized R list
-// of id, kind and value, as lines of base64 and then a line with a dot, because
-// processx reads only text. Notices and progress may come before an answer.
+// id of the last answer that R handed to its caller. An answer of the kind ahead is
+// handed out a value at a time, and left says how many of them were not. A reply is a
+// serialized R list of id, kind and value, as lines of base64 and then a line with a dot,
+// because processx reads only text. Notices and progress may come before an answer.
 //
 // Ctrl-C makes R abandon a request. The next one cancels it, and what R did not get
 // is offered again. When R ends, so does the input, and the child with it.
@@ -25,8 +26,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/lmittmann/tint"
-
 	"github.com/hark/hark"
 	"github.com/hark/hark/internal/rdata"
 )
@@ -42,7 +41,7 @@ const (
 	outagePatience = 30 * time.Second
 )
 
-// A reply's kind is one of these, "notice", "progress" or a kind of condition.
+// A reply's kind is "value", "ahead", "notice", "progress" or a kind of condition.
 type reply struct {
 	kind  string
 	value rdata.Value
@@ -64,7 +63,7 @@ type child struct {
 // Serve answers requests until the input or ctx ends.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, getenv func(string) string) error {
 	c := &child{getenv: getenv, notices: make(chan reply, 32)}
-	c.logger = slog.New(tint.NewTextHandler(c, &tint.Options{Level: slog.LevelWarn, NoColor: true, ReplaceAttr: bare}))
+	c.logger = slog.New(slog.NewTextHandler(c, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: bare}))
 	defer c.abandon()
 	requests := make(chan *request)
 	go receive(ctx, in, requests)

@@ -51,7 +51,6 @@ func (c *child) readTable(r *request) (reply, error) {
 		return done, err
 	}
 	defer reader.Close()
-	c.warnOfRetention(reader.Ranges())
 
 	var rows atomic.Int64
 	c.progress.Store(new(func() reply {
@@ -68,12 +67,13 @@ func (c *child) readTable(r *request) (reply, error) {
 			return done, err
 		}
 	}
+	c.warnOfRetention(reader.Ranges()) // only now, as retention can overtake a long read
 	return reply{"value", t.Value()}, nil
 }
 
 func (c *child) warnOfRetention(ranges []status.Range) {
 	if i := slices.IndexFunc(ranges, func(r status.Range) bool { return r.Shortened }); i >= 0 {
-		c.notify("retention", fmt.Sprintf("retention may have cut the range: partition %d of topic %q now starts at offset %d",
+		c.notify("retention", fmt.Sprintf("retention may have cut the range: partition %d of topic %q was read from offset %d",
 			ranges[i].Partition, ranges[i].Topic, ranges[i].From))
 	}
 }

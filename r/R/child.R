@@ -23,7 +23,10 @@ start_child <- function(kind) {
     find_program(), c("r-pipe", protocol),
     stdin = "|", stdout = "|", stderr = handle$log, encoding = "UTF-8", cleanup = FALSE
   )
-  list2env(list(kind = kind, owner = Sys.getpid(), id = 0, got = 0, unsent = raw(), parts = list()), handle)
+  list2env(envir = handle, list(
+    kind = kind, owner = Sys.getpid(), id = 0, got = 0, unsent = raw(), parts = list(),
+    ahead = NULL, given = 0, stale_at = 0
+  ))
   class(handle) <- "hark_handle"
   handle
 }
@@ -88,10 +91,25 @@ call_child <- function(handle, op, fields = list(), progress = FALSE) {
       if (progress) message("\r", reply$value, appendLF = FALSE)
       shown <- progress
     } else if (reply$id == handle$id) { # others answer requests that were interrupted
-      handle$got <- reply$id
+      ahead <- if (reply$kind == "ahead") reply$value
+      suspendInterrupts(list2env(list(got = reply$id, ahead = ahead, given = 0), handle))
       return(deliver(reply))
     }
   }
+}
+
+# A round trip costs as much as a hundred reads, so values come several at a time.
+# The child learns how many were given out from the next request, which comes within
+# lease seconds if the script goes on reading. A slow script asks for only two.
+read_value <- function(handle, lease = 0.1, most = 2000) {
+  if (handle$given == length(handle$ahead) || unclass(Sys.time()) >= handle$stale_at) {
+    silence <- call_child(handle, "read", list(n = sprintf("%.0f", min(max(2 * handle$given, 1), most))))
+    if (is.null(handle$ahead)) {
+      return(silence)
+    }
+    handle$stale_at <- unclass(Sys.time()) + lease
+  }
+  handle$ahead[[handle$given <- handle$given + 1]]
 }
 
 deliver <- function(reply) {
@@ -111,11 +129,13 @@ send_request <- function(handle, fields) {
     parts <- if (is.raw(value)) list(value) else lapply(value, as_bytes)
     sprintf("%s:%s", name, vapply(parts, processx::base64_encode, ""))
   }
-  fields[c("id", "got")] <- sprintf("%.0f", c(handle$id + 1, handle$got))
+  left <- length(handle$ahead) - handle$given
+  fields[c("id", "got", "left")] <- sprintf("%.0f", c(handle$id + 1, handle$got, left))
   line <- paste(c(unlist(Map(words, names(fields), fields), use.names = FALSE), "\n"), collapse = " ")
   # What an interrupt leaves unsent stays in the handle, so the child never sees half a line.
   suspendInterrupts({
     handle$id <- handle$id + 1
+    handle$stale_at <- 0 # the child takes back what is left
     handle$unsent <- c(handle$unsent, charToRaw(line))
   })
   repeat {

@@ -2,6 +2,7 @@ hark_read <- function(topic, brokers = NULL, config = NULL, properties = list(),
                       from = NULL, until = NULL, n = Inf, partition = NULL,
                       key = NULL, value = NULL, on_error = c("stop", "keep"),
                       progress = interactive()) {
+  if (!is.null(partition)) partition <- vapply(partition, as_whole, 0, "partition")
   fields <- c(
     source_fields(topic, brokers, config, properties, key, value, match.arg(on_error)),
     list(

@@ -37,7 +37,7 @@ rkafka.createConsumer <- function(zookeeperConnect, topicName, groupId = "test-c
   ))
 }
 
-rkafka.read <- function(ConsumerObj) call_child(check_handle(ConsumerObj, "rkafka consumer"), "read")
+rkafka.read <- function(ConsumerObj) read_value(check_handle(ConsumerObj, "rkafka consumer"))
 
 rkafka.readPoll <- function(ConsumerObj) call_child(check_handle(ConsumerObj, "rkafka consumer"), "drain")
 
@@ -107,7 +107,7 @@ rkafka.receiveFromSimpleConsumer <- function(SimpleConsumerObj, topicName, parti
 }
 
 rkafka.readFromSimpleConsumer <- function(SimpleConsumerObj) {
-  call_child(check_handle(SimpleConsumerObj, "rkafka simple consumer"), "read")
+  read_value(check_handle(SimpleConsumerObj, "rkafka simple consumer"))
 }
 
 rkafka.closeSimpleConsumer <- function(SimpleConsumer) close_handle(SimpleConsumer, "rkafka simple consumer")

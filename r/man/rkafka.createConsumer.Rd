@@ -30,7 +30,8 @@ rkafka.closeConsumer(ConsumerObj)
 \item{ConsumerObj}{What \code{rkafka.createConsumer} returned.}
 }
 \details{
-A record is committed only after the caller has come back for more, or closed the consumer.
+A record is committed only after the caller has come back for more, or closed the consumer. If R ends
+without closing it, the records since the last commit are read again, and none is skipped.
 
 R strings cannot hold a NUL byte. Such a value is an error of class \code{hark_unreadable}, with the value in
 its \code{bytes}. The next read goes on after it, but closing does not commit it. \code{rkafka.readPoll}

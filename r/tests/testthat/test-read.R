@@ -16,6 +16,7 @@ test_that("a record is a row, with dotted metadata", {
   expect_equal(offsets(from = -2, n = 1), 1)
   expect_identical(hark_read(topic, brokers, from = Sys.Date()), records[0, ])
   expect_error(offsets(from = "soon"), "`from`", class = "hark_error")
+  expect_error(offsets(partition = 0.5), "`partition` must be a whole number")
   expect_error(offsets(partition = 1), "no partition 1")
 })
 
@@ -24,7 +25,7 @@ test_that("JSON fields are columns that hold every value", {
     '{"n":1,"big":1,"real":1,"mixed":"a","o":{"p":{"q":true}},"tags":["x"],"twice":{"a":1},"twice":2}',
     '{"n":null,"big":9007199254740993,"real":0.5,"mixed":2,"o":null,"tags":[],".offset":"mine"}',
     '{"items":[{"a":1},{"b":[1,2]}],"nul":"a\\u0000","huge":123456789012345678901234567890}',
-    '{"items":[{"c":"x"}],".headers":1}'
+    '{"items":[{"c":"x"}],".headers":1,"half":"\\ud800"}'
   )), brokers, value = "json")
   expect_identical(records$n, c(1L, NA, NA, NA))
   expect_identical(as.character(records$big), c("1", "9007199254740993", NA, NA))
@@ -37,6 +38,7 @@ test_that("JSON fields are columns that hold every value", {
     list2DF(list(a = c(1L, NA), b = list(NULL, 1:2))), data.frame(c = "x")
   ))
   expect_identical(records$nul[[3]], as.raw(c(0x61, 0)))
+  expect_identical(records$half[[4]], as.raw(c(0xed, 0xa0, 0x80)))
   expect_identical(records$huge[3], "123456789012345678901234567890")
   expect_identical(list(records$.offset.1[2], records$.headers.1[4]), list("mine", 1L))
 })
@@ -78,7 +80,7 @@ test_that("a batch is committed once the caller has come back or committed", {
     expect_equal(hark_poll(consumer, 3)$value, 3:5)
     hark_commit(consumer)
     for (again in 1:2) expect_error(hark_poll(consumer), "offset 9")
-    expect_error(hark_commit(consumer), "cannot be committed")
+    hark_commit(consumer) # of nothing that a failed poll held
   })
   with_consumer(on_error = "keep", timeout = 0.3, use = function(consumer) {
     expect_equal(hark_poll(consumer)$value, c(6:9, NA))

@@ -16,6 +16,21 @@ test_that("values survive, or are an error that holds their bytes", {
   rkafka.closeConsumer(consumer)
 })
 
+test_that("values that came ahead are given once, and committed only if they were read", {
+  topic <- new_topic(1:300)
+  read <- function(consumer, n) as.integer(replicate(n, rkafka.read(consumer)))
+  consumer <- old_consumer(topic)
+  expect_equal(read(consumer, 20), 1:20)
+  consumer$stale_at <- 0 # as after a pause
+  expect_equal(read(consumer, 20), 21:40)
+  rkafka.closeConsumer(consumer)
+  consumer <- old_consumer(topic)
+  expect_equal(read(consumer, 5), 41:45)
+  expect_equal(as.integer(rkafka.readPoll(consumer)), 46:300)
+  expect_identical(rkafka.read(consumer), "")
+  rkafka.closeConsumer(consumer)
+})
+
 test_that("a silence is a condition, and an empty string unless it is caught", {
   consumer <- old_consumer(new_topic("{\"value\":null}", "--json"))
   expect_identical(rkafka.read(consumer), NA_character_)
