@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import { defineConfig, globalIgnores } from "eslint/config";
 import ts from "typescript-eslint";
 
-const projects = ["examples", "script/runtime", "admin/console"];
+const projects = ["examples", "script/runtime", "admin/console", "internal/guarantee/scripts"];
 
 export default defineConfig(
   globalIgnores(["bench/", "bin/", "dist/", ".cache/", "**/testdata/"]),

@@ -225,11 +225,15 @@ func TestATimeoutUsesAnAttemptUnlessSomethingElseTookTheTime(t *testing.T) {
 		result   error
 		attempts int
 	}{
-		"late success":  {attempts: 1},
-		"late outage":   {result: outage, attempts: 1},
-		"registry":      {result: failure.Decoding("value", 0, outage)},
-		"late schema":   {before: Excuse},
-		"send":          {before: func(ctx context.Context) { BeginSend(ctx) }},
+		"late success": {attempts: 1},
+		"late outage":  {result: outage, attempts: 1},
+		"registry":     {result: failure.Decoding("value", 0, outage)},
+		"late schema":  {before: Excuse},
+		"send":         {before: func(ctx context.Context) { BeginSend(ctx) }},
+		"slow send": {before: func(ctx context.Context) {
+			defer BeginSend(ctx)(nil)
+			time.Sleep(59 * time.Second)
+		}},
 		"finished send": {before: func(ctx context.Context) { BeginSend(ctx)(nil) }, attempts: 1},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -52,5 +52,5 @@ func (m *Memory) enrol(p *Partition, open bool) {
 	} else {
 		delete(m.partitions, p)
 	}
-	m.share.Store(m.limit / 4 * 3 / int64(max(len(m.partitions), 1)))
+	m.share.Store(max(m.limit/4*3/int64(max(len(m.partitions), 1)), 1))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 type callKey struct{}
@@ -35,12 +36,15 @@ func BeginSend(ctx context.Context) (end func(error)) {
 	if !ok || c.ctx.Err() != nil {
 		return func(error) {}
 	}
-	s := &c.sends
+	s, began := &c.sends, time.Now()
 	s.used.Store(true)
 	s.pending.Add(1)
 	return func(err error) {
 		if c.ctx.Err() != nil {
 			return // it stays pending, to show that the broker used up the call's time
+		}
+		if time.Since(began) > c.partition.feed.Timeout/2 {
+			c.excused.Store(true)
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()

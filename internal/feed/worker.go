@@ -149,7 +149,7 @@ func (f *Feed) timedOut(c *call) error {
 		return c.err
 	}
 	if c.excused.Load() {
-		return failure.Mark(fmt.Errorf("the call timed out after %v, having waited for the schema registry", f.Timeout), failure.Unavailable, 0)
+		return failure.Mark(fmt.Errorf("the call timed out after %v, having waited for the schema registry or the broker", f.Timeout), failure.Unavailable, 0)
 	}
 	if c.sends.pending.Load() > 0 {
 		return failure.Mark(fmt.Errorf("a send was still waiting for the broker after %v", f.Timeout), failure.Unavailable, 0)
@@ -168,6 +168,10 @@ func Excuse(ctx context.Context) {
 // overdue acts on a call that is taking long.
 func (f *Feed) overdue(c *call) {
 	p := c.partition
+	if c.probe { // or one call that hangs would keep the whole listener from probing
+		c.probe = false
+		f.probed(time.Now())
+	}
 	if _, running := p.runs[c.run]; !running {
 		return
 	}

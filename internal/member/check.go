@@ -83,11 +83,12 @@ func (v *survey) confirm(claimed map[*cursor]ledger.Checkpoint) map[*cursor]ledg
 		return claimed[c].FinishedEpoch
 	})
 	positions := v.epochEnds(func(c *cursor) int32 { return claimed[c].Epoch })
-	// If the log never had our epoch, and an older one covers our offset, the two
-	// parted somewhere in that older epoch. Only its start is known to be safe.
+	// If the log never had our epoch, the two parted somewhere in an older one, and only
+	// its start is known to be safe. One that ends just at our offset is no sign of
+	// that: other clients commit the epoch of a leader that has written nothing.
 	parted := func(c *cursor) bool {
 		p, asked := positions[c]
-		return asked && p.epoch != claimed[c].Epoch && p.end > claimed[c].Offset
+		return asked && p.epoch >= 0 && p.epoch != claimed[c].Epoch && p.end != claimed[c].Offset
 	}
 	earlier := v.epochEnds(func(c *cursor) int32 {
 		if parted(c) {

@@ -199,7 +199,14 @@ func (m *Member) Describe(sub *Subscription, l *status.Listener) {
 	}
 	if err := m.trouble(sub); err != nil {
 		l.Problem = err.Error()
+	} else if m.matchesNothing(sub) {
+		l.Problem = "no topic matches its pattern yet"
 	}
+}
+
+// matchesNothing is for a pattern, which has its member to itself.
+func (m *Member) matchesNothing(sub *Subscription) bool {
+	return sub.Match != nil && sub.listed && len(m.topics) == 0
 }
 
 // trouble returns what keeps a subscription waiting, if anything.

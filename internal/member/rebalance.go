@@ -53,9 +53,10 @@ func (s *session) onAssigned(_ context.Context, client *kgo.Client, assigned map
 	s.changed.send()
 }
 
+// markJoined counts a pattern that matches nothing as joined, as there is nothing to join for.
 func (s *session) markJoined() {
 	for _, sub := range s.subscriptions {
-		sub.joined = sub.joined || s.memberID != "" && sub.listed
+		sub.joined = sub.joined || sub.listed && (s.memberID != "" || s.matchesNothing(sub))
 	}
 }
 

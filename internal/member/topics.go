@@ -142,7 +142,9 @@ func (s *session) learnTopic(sub *Subscription, answer *kmsg.MetadataResponseTop
 		t.identity = cluster + "/" + name
 	}
 	if len(t.leaders) > 0 && len(t.leaders) < int(count) {
-		s.client.ForceMetadataRefresh() // so that the group hands the new partitions out
+		// So that the group hands the new partitions out, even if its leader reads other topics.
+		s.client.ForceMetadataRefresh()
+		go s.client.ForceRebalance()
 	}
 	t.leaders = make([]leader, count)
 	for _, p := range answer.Partitions {
