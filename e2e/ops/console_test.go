@@ -110,7 +110,7 @@ func (p page) shoot(name string, s shop, partitions int32) {
 
 func TestConsoleShowsAFailingRecordAndSkipsIt(t *testing.T) {
 	s := newShop(t, 3)
-	hark := s.run(t)
+	hark := s.run(t, "DELAY=1h") // so that only a click makes an attempt
 	p := openPage(t, "http://"+hark.address+"/")
 	p.await("#sign-in", "Sign in")
 

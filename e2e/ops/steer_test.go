@@ -46,6 +46,19 @@ func TestTwoProcessesShareSeriesAndAPauseSurvivesRebalances(t *testing.T) {
 	}
 }
 
+func TestAProcessWithNoPartitionIsReady(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, 1)
+	first := s.run(t, "-Xheartbeat.interval.ms=200")
+	second := s.run(t) // which waits until it is ready
+	cluster.Await(t, "one owner", func() bool { return len(first.byPartition("hark_lag"))+len(second.byPartition("hark_lag")) == 1 })
+	for _, p := range []*process{first, second} {
+		if got := p.get("/internal/isReady"); got != "ready\n" {
+			t.Errorf("%s is %s", p.address, got)
+		}
+	}
+}
+
 func TestAnotherProcessGoesOnFromAFilteredReplay(t *testing.T) {
 	t.Parallel()
 	s := newShop(t, 1)
