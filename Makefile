@@ -1,5 +1,7 @@
 # make test     the quick tests; needs only Go
 # make e2e      the tests on real parts; .ci/install lists what they need
+# make faults   the whole fault campaign, on three brokers; about 35 minutes
+# make soak     memory and goroutines over 30 minutes
 # make lint     golangci-lint and go vet on every module, and shellcheck
 # make bench    Hark against its peers; see bench/README.md
 # make dist     release archives in dist/; PLATFORMS=linux/amd64 picks some
@@ -12,13 +14,19 @@ SCRIPTS = $(shell git grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.
 LINT_VERSION = v2.15.0
 LINT = bin/$(LINT_VERSION)/golangci-lint
 
-.PHONY: test e2e lint bench dist tidy
+.PHONY: test e2e faults soak lint bench dist tidy
 
 test:
 	go test $(ARGS) ./...
 
 e2e:
 	scripts/kafka with -- go test -C e2e -count=1 -timeout=20m $(ARGS) ./...
+
+faults:
+	go test -C e2e -count=1 -timeout=2h -v ./faults -whole $(ARGS)
+
+soak:
+	go test -C e2e -count=1 -timeout=1h -v ./scale -soak=30m $(ARGS)
 
 lint: $(LINT)
 	@status=0; for module in $(MODULES); do \

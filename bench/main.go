@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -70,13 +69,14 @@ func main() {
 	}
 }
 
-func (b *Bench) run(out string) (err error) {
+func (b *Bench) run(out string) (failed error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	chosen := b.chosen()
 	if len(chosen) == 0 {
 		return errors.New("no contender matches -rows and -contenders; -list shows them")
 	}
+	var err error
 	if b.scratch, err = os.MkdirTemp("", "hark-bench-"); err != nil {
 		return err
 	}
@@ -87,14 +87,11 @@ func (b *Bench) run(out string) (err error) {
 		}
 	}
 	if b.brokers == "" {
-		script, dir := inRepo("scripts/kafka"), filepath.Join(b.scratch, "kafka")
-		if b.brokers, err = output(ctx, script, "start", dir, "--bench", "--owner", strconv.Itoa(os.Getpid())); err != nil {
+		stopBroker, err := b.startBroker(ctx)
+		if err != nil {
 			return err
 		}
-		defer func() {
-			_, stopErr := output(context.WithoutCancel(ctx), script, "stop", dir)
-			err = errors.Join(err, stopErr)
-		}()
+		defer func() { failed = errors.Join(failed, stopBroker()) }()
 	}
 
 	var results []Result

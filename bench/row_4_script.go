@@ -93,7 +93,9 @@ func measureSoak(ctx context.Context, t Trial) (Sample, error) {
 }
 
 func kafkajsProgram(ctx context.Context, b *Bench) ([]string, error) {
-	_, err := b.once(kafkajsFolder, func() (string, error) { return output(ctx, "npm", "ci", "--ignore-scripts", "--prefix", inRepo(kafkajsFolder)) })
+	_, err := b.once(kafkajsFolder, func() (string, error) {
+		return output(ctx, "npm", "ci", "--ignore-scripts", "--prefix", inRepo(kafkajsFolder))
+	})
 	return []string{"node", inRepo(kafkajsFolder + "/main.mjs")}, err
 }
 

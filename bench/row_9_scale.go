@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -12,7 +13,7 @@ import (
 // resident memory may be three times that: Go lets its heap double between collections.
 const memorySetting, memoryFactor = 128, 3
 
-func init() { rows = append(rows, scaleRow(), stalledRow()) }
+func init() { rows = append(rows, scaleRow(), stalledRow(), scaleOutRow()) }
 
 // scaleRow orders by key, where Hark keeps the most state.
 func scaleRow() Row {
@@ -76,4 +77,36 @@ func measureStalled(ctx context.Context, t Trial) (Sample, error) {
 	}
 	err = p.stop(err)
 	return Sample{peakMemory: p.peak}, err
+}
+
+func scaleOutRow() Row {
+	const one, four = "Hark, one process", "Hark, four processes"
+	copies := func(n string) Program {
+		return func(ctx context.Context, b *Bench) ([]string, error) {
+			line, err := harkProgram("-by-key", "-latency=10ms", "-each")(ctx, b)
+			return append([]string{"sh", "-c", `for i in $(seq "$0"); do "$@" & done; wait`, n}, line...), err
+		}
+	}
+	in := &Input{Name: "keys", Records: 240_000, Record: opaque(100, 12_500, noise)}
+	return Row{
+		Name: "scale-out", Title: "10 ms handler by key, 64 calls at once in each process", Input: in, Measure: measureMidway,
+		Contenders: []Contender{{Name: four, Program: copies("4")}, {Name: one, Program: copies("1"), Input: in.sized(20_000, 0)}},
+		Targets:    []Target{{Of: four, Metric: perSecond, Against: []string{one}, Times: 3.5}},
+	}
+}
+
+// measureMidway leaves out the start, where the group is still forming, and the end,
+// where some partitions have run dry.
+func measureMidway(ctx context.Context, t Trial) (Sample, error) {
+	p, err := t.launch(ctx, t.measured)
+	if err != nil {
+		return nil, err
+	}
+	var marks [2]mark
+	for i, tenths := range []int{4, 7} {
+		err = cmp.Or(err, p.await(func() bool { return p.records >= t.measured.records*tenths/10 }))
+		marks[i] = p.mark(p.records)
+	}
+	err = p.stop(cmp.Or(err, p.awaitAll(&t.measured)))
+	return Sample{perSecond: float64(marks[1].records-marks[0].records) / (marks[1].wall - marks[0].wall).Seconds()}, err
 }
