@@ -28,7 +28,7 @@ type Listener struct {
 	Name   string
 	Topics []string
 	// Pattern is a regular expression over whole topic names. It never matches
-	// a dead-letter topic of this runtime.
+	// the dead-letter topic of a listener that this runtime has started.
 	Pattern string
 	// Group is the consumer group. The default is the property group.id.
 	Group   string

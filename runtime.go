@@ -70,6 +70,7 @@ type Runtime struct {
 	mu        sync.Mutex
 	listeners []*listening // in the order of their start
 	members   map[memberKey]*sharedMember
+	letters   letterTopics
 	warned    map[string]bool
 	closed    bool
 }
@@ -112,9 +113,10 @@ func (rt *Runtime) register(started []*listening) (warnings []string, err error)
 	if rt.closed {
 		return nil, producer.ErrClosed
 	}
+	letters := rt.letters.with(started)
 	for i, l := range started {
 		for _, other := range slices.Concat(rt.listeners, started[:i]) {
-			clash := l.clash(other)
+			clash := l.clash(other, letters)
 			switch {
 			case clash == nil:
 			case other.stopping():
@@ -124,7 +126,7 @@ func (rt *Runtime) register(started []*listening) (warnings []string, err error)
 			}
 		}
 	}
-	rt.listeners = append(rt.listeners, started...)
+	rt.listeners, rt.letters = append(rt.listeners, started...), letters
 	for _, l := range started {
 		go rt.live(l)
 		for _, warning := range l.Kafka.Warnings() {

@@ -14,6 +14,7 @@ import (
 var listenerChecks = []check{
 	{"a listener reads several topics", basicKinds, severalTopics},
 	{"a pattern matches whole names and no dead-letter topic", basicKinds, pattern},
+	{"a pattern leaves a stopped listener's dead letters alone", oneKind, lettersOfStopped},
 	{"listeners share a member and stop independently", basicKinds, sharedMember},
 	{"one topic's trouble leaves the others alone", basicKinds, troubleStaysLocal},
 	{"a topic belongs to one listener in a group", oneKind, overlap},
@@ -58,6 +59,20 @@ func pattern(s *scene) {
 	s.expectDeadLetters(0, 0, 0)
 	s.expectOffsets(s.find(call.succeeded), 1, 1, 1)
 	expect(s, "partitions", len(p.report().Partitions), 3)
+}
+
+func lettersOfStopped(s *scene) {
+	s.create(s.topic, 1)
+	s.produce(0, "a")
+	p := s.start(s.withDeadLetters(1, hark.Listener{Name: "stopped"}), fail)
+	s.awaitFinished()
+	s.must(p.Stop(s.ctx, "stopped"))
+
+	topics := s.createFilled("-a")
+	s.must(p.Start(p.listener(hark.Listener{Pattern: regexp.QuoteMeta(s.topic) + "-[a-z]+"}, succeed)))
+	s.awaitFinished(topics...)
+	p.settle()
+	expect(s, "partitions", len(p.report().Partitions), 1)
 }
 
 func sharedMember(s *scene) {
