@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -58,6 +59,9 @@ func JSON[T any](_ context.Context, p Payload) (value T, err error) {
 	}
 	if _, ok := errors.AsType[*time.ParseError](err); ok {
 		return value, errors.New("one of its times is not in RFC 3339 form; read that field as a string")
+	}
+	if strings.HasPrefix(err.Error(), "json: invalid ") { // these have no type of their own
+		return value, errors.New(`one of its fields does not fit a json.Number or a field tagged ",string"; change the Go type`)
 	}
 	return value, err
 }

@@ -2,12 +2,16 @@ package hark_test
 
 import (
 	"context"
+	"encoding/json"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/config"
+	"github.com/hark/hark/harktest"
 )
 
 func expectError(t *testing.T, err error, cause string) {
@@ -51,10 +55,14 @@ func TestJSONErrorsNameTheCauseAndNotTheContents(t *testing.T) {
 	type event struct {
 		Count int8
 		At    time.Time
+		Price json.Number
+		Paid  bool `json:",string"`
 	}
 	for payload, cause := range map[string]string{
 		`{"Count": 77777}`:  `"Count" does not fit the type int8`,
 		`{"At": "77777"}`:   "RFC 3339",
+		`{"Price": "x777"}`: "json.Number",
+		`{"Paid": "77777"}`: `",string"`,
 		`{"Count": x77777}`: "from byte 11",
 		"\"77777\xff\"":     "UTF-8",
 	} {
@@ -65,5 +73,19 @@ func TestJSONErrorsNameTheCauseAndNotTheContents(t *testing.T) {
 	}
 	if got, err := hark.JSON[event](t.Context(), hark.Payload{Bytes: []byte("\x00\x00\x00\x00\x09{\"Count\": 7}")}); got.Count != 7 {
 		t.Errorf("framed JSON gave %v, %v", got, err)
+	}
+}
+
+func TestTheLongestTimeoutDoesNotOverflow(t *testing.T) {
+	broker := harktest.NewBroker(t)
+	messages := slices.Repeat([]hark.Message{{Topic: "orders"}}, 1000)
+	must(t, broker.Produce(t.Context(), messages...))
+	must(t, broker.Run(t.Context(), hark.Listener{
+		Topics: []string{"orders"}, Group: "g", Timeout: math.MaxInt64, DeadLetter: "failed", RetryAttempts: 1,
+		Handler: hark.Handle(func(context.Context, hark.Record[[]byte]) error { return nil }),
+	}))
+	letters, err := broker.DeadLetters(t.Context(), "failed")
+	if must(t, err); len(letters) > 0 {
+		t.Errorf("%d dead letters, the first for %s", len(letters), letters[0].Error)
 	}
 }

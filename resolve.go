@@ -25,6 +25,9 @@ const (
 	defaultBatchWait       = 10 * time.Millisecond
 )
 
+// forever stands for any longer time, such as math.MaxInt64, which would overflow when added to.
+const forever = 100 * 365 * 24 * time.Hour
+
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
 // resolve returns the listener with its defaults, and with Kafka holding all its
@@ -40,7 +43,7 @@ func (l Listener) resolve(shared config.Properties) (Listener, error) {
 	l.Topics = slices.Compact(slices.Sorted(slices.Values(l.Topics)))
 	l.Disabled = l.Disabled || !l.Kafka.Enabled()
 	l.Concurrency = cmp.Or(l.Concurrency, defaultConcurrency)
-	l.Timeout = cmp.Or(l.Timeout, consumer.MaxPollInterval, defaultTimeout)
+	l.Timeout = min(cmp.Or(l.Timeout, consumer.MaxPollInterval, defaultTimeout), forever)
 	l.RetryDelay = cmp.Or(l.RetryDelay, min(defaultRetryDelay, cmp.Or(l.RetryMaxDelay, defaultRetryDelay)))
 	l.RetryMaxDelay = cmp.Or(l.RetryMaxDelay, max(defaultRetryMaxDelay, l.RetryDelay))
 	l.RetryAttempts = cmp.Or(l.RetryAttempts, defaultRetryAttempts)
