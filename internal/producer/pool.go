@@ -60,6 +60,7 @@ func Routes(properties config.Properties) (plain, durable *Route, err error) {
 type Pool struct {
 	mu      sync.Mutex
 	clients map[string]*client
+	retired map[*client]struct{} // replaced, but with sends still on their way
 	closed  bool
 }
 
@@ -83,8 +84,8 @@ func (p *Pool) Send(ctx context.Context, route *Route, record *kgo.Record, creat
 		if errors.Is(err, kerr.MessageTooLarge) {
 			c.doubtLimit(topic)
 		}
-		c.sends.Done()
 		done(describe(topic, err))
+		c.sends.Done()
 	}
 	switch changed, err := c.learnLimit(delivery, topic, create); {
 	case err != nil:
@@ -93,9 +94,7 @@ func (p *Pool) Send(ctx context.Context, route *Route, record *kgo.Record, creat
 		// A client reads a topic's limit once, so only a new one can use the new limit.
 		release()
 		c.sends.Done()
-		if p.evict(route.key, c) {
-			go func() { _ = c.close(ctx) }() // its sends report their own failures
-		}
+		p.retire(route.key, c)
 		p.Send(ctx, route, record, create, done)
 	default:
 		c.Produce(delivery, record, finish)
@@ -136,7 +135,7 @@ func (p *Pool) borrow(route *Route) (*client, error) {
 			return nil, err
 		}
 		if p.clients == nil {
-			p.clients = map[string]*client{}
+			p.clients, p.retired = map[string]*client{}, map[*client]struct{}{}
 		}
 		p.clients[route.key] = c
 	}
@@ -144,14 +143,22 @@ func (p *Pool) borrow(route *Route) (*client, error) {
 	return c, nil
 }
 
-func (p *Pool) evict(key string, c *client) bool {
+// retire takes a client out of use, and closes it once its sends have ended.
+func (p *Pool) retire(key string, c *client) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.clients[key] != c {
-		return false
+		return
 	}
 	delete(p.clients, key)
-	return true
+	p.retired[c] = struct{}{}
+	go func() {
+		c.sends.Wait()
+		c.Close()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.retired, c)
+	}()
 }
 
 // Release flushes and closes a route's client. The next send makes a new one.
@@ -169,7 +176,7 @@ func (p *Pool) Release(ctx context.Context, route *Route) error {
 // Close flushes and closes all clients. What is not acknowledged when ctx ends fails.
 func (p *Pool) Close(ctx context.Context) (err error) {
 	p.mu.Lock()
-	clients := slices.Collect(maps.Values(p.clients))
+	clients := slices.AppendSeq(slices.Collect(maps.Values(p.clients)), maps.Keys(p.retired))
 	p.clients, p.closed = nil, true
 	p.mu.Unlock()
 	for _, c := range clients {
