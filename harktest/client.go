@@ -61,7 +61,8 @@ func (c Client) Produce(ctx context.Context, messages ...hark.Message) error {
 
 // Run runs a listener until it has finished every record of its topics, and
 // stops it. Its dead-letter topic is created if need be. The listener must name
-// its Group and Topics. Give ctx a deadline: a held record never finishes.
+// its Group and Topics. Give ctx a deadline: a held record never finishes, and
+// the error then says why it failed.
 func (c Client) Run(ctx context.Context, listener hark.Listener) error {
 	if listener.Group == "" || len(listener.Topics) == 0 {
 		return errors.New("harktest: Run needs a listener with Group and Topics; start any other yourself and call WaitFinished")
@@ -74,9 +75,23 @@ func (c Client) Run(ctx context.Context, listener hark.Listener) error {
 	runtime := hark.NewRuntime(c.Config(), hark.Options{})
 	err := runtime.Start(listener)
 	if err == nil {
-		err = c.WaitFinished(ctx, listener.Group, listener.Topics...)
+		if err = c.WaitFinished(ctx, listener.Group, listener.Topics...); err != nil {
+			err = errors.Join(err, firstHeld(runtime))
+		}
 	}
 	return errors.Join(err, runtime.Shutdown(ctx))
+}
+
+// firstHeld describes a record that a runtime holds, if there is one.
+func firstHeld(runtime *hark.Runtime) error {
+	for _, l := range runtime.Status().Listeners {
+		for _, p := range l.Partitions {
+			if len(p.Held) > 0 {
+				return fmt.Errorf("the record %s/%d@%d is held: %s", p.Topic, p.Partition, p.Held[0].Offset, p.Held[0].Error)
+			}
+		}
+	}
+	return nil
 }
 
 // WaitFinished waits until the group has committed every record that the topics

@@ -35,6 +35,25 @@ func TestWaitFinishedNamesThePartitionThatIsBehind(t *testing.T) {
 	}
 }
 
+func TestRunSaysWhyARecordIsHeld(t *testing.T) {
+	broker := harktest.NewBroker(t)
+	must(t, broker.Produce(t.Context(), hark.Message{Topic: "orders"}))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	err := broker.Run(ctx, hark.Listener{
+		Topics: []string{"orders"}, Group: "billing", RetryDelay: 10 * time.Millisecond,
+		Handler: hark.Handle(func(_ context.Context, r hark.Record[[]byte]) error {
+			if r.Attempt == 3 {
+				cancel()
+			}
+			return errors.New("no such customer")
+		}),
+	})
+	if want := "orders/0@0 is held: no such customer"; !strings.Contains(fmt.Sprint(err), want) {
+		t.Errorf("got %v, want an error with %q", err, want)
+	}
+}
+
 func TestRecordsLeavesOutAbortedAndOpenTransactions(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
