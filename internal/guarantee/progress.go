@@ -20,6 +20,8 @@ var progressChecks = []check{
 	{"a result after a revoke is ignored", goKinds, resultAfterRevoke},
 	{"lost membership cancels the call and uses no attempt", allKinds, lostMembership},
 	{"a call outlasts the session timeout", basicKinds, callOutlastsSession},
+	{"a member that is cut off stops before its partitions move", oneKind, cutOff},
+	{"a forgotten fetch session costs nothing", oneKind, forgottenFetchSession},
 	{"a broker that hangs up costs nothing", allKinds, brokerOutage((*link).cut)},
 	{"a broker that refuses connections costs nothing", basicKinds, brokerOutage((*link).refuse)},
 	{"only partitions that changed are committed", oneKind, onlyChanges},
@@ -133,6 +135,45 @@ func callOutlastsSession(s *scene) {
 	s.finishOnce()
 	s.expectOffsets(s.find(), 0, 1)
 	expect(s, "the member", s.describe().Members[0].MemberID, member)
+}
+
+// cutOff loses the group's answers with no error, so only a clock can tell the member.
+func cutOff(s *scene) {
+	s.properties["session.timeout.ms"] = "6000"
+	s.create(s.topic, 1)
+	s.produce(0, "a", "b")
+	p := s.start(s.withDeadLetters(1, hark.Listener{}), when(at(0), firstTimes(1, hang)))
+	s.awaitCalls(1)
+	reconnected := s.latch()
+	p.link.inject(faults{request: func(request kmsg.Request) {
+		if request.Key() == kmsg.Heartbeat.Int16() {
+			<-reconnected.opened
+		}
+	}})
+	p.awaitLog("has not been heard from")
+	s.awaitCalls(1, call.failed)
+
+	reconnected.open()
+	s.finishOnce()
+	s.expectDeadLetters()
+}
+
+func forgottenFetchSession(s *scene) {
+	s.create(s.topic, 2)
+	s.produce(0, "a")
+	p := s.start(hark.Listener{}, succeed)
+	s.awaitFinished()
+	forgotten := s.latch()
+	p.link.inject(faults{request: func(request kmsg.Request) {
+		if r, ok := request.(*kmsg.FetchRequest); ok && r.SessionEpoch > 0 && !forgotten.isOpen() {
+			r.SessionID ^= 1 << 30
+			forgotten.open()
+		}
+	}})
+	s.await("a fetch in a session", forgotten.isOpen)
+	s.produce(0, "b")
+	s.produce(1, "c")
+	s.finishOnce()
 }
 
 // brokerOutage takes the cluster away for much less than the session timeout.
