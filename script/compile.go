@@ -33,9 +33,6 @@ type Program struct {
 	sourceMap func() (*sourcemap.Consumer, error)
 }
 
-// Files returns the absolute paths of the files that the program was built from.
-func (p *Program) Files() []string { return slices.Clone(p.files) }
-
 // Compile bundles file, whose path is relative to dir, without running it. Each
 // line of an error has the form "file:line:column: what is wrong; the fix".
 func Compile(dir, file string) (*Program, error) {

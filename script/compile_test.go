@@ -28,10 +28,11 @@ func TestImports(t *testing.T) {
 		"node_modules/dual/node.js":      `export { platform as where } from "node:os"`,
 		"node_modules/dual/pure.js":      `export const where = "pure"`,
 	}
-	w.expect(t, w.open(t, folder).Handler(script.Input{}), "1 old 1.5 pure late v", order("v"))
+	s := w.open(t, folder)
+	w.expect(t, s.Handler(script.Input{}), "1 old 1.5 pure late v", order("v"))
 
 	var names []string
-	for _, file := range mustCompile(t, folder).Files() {
+	for _, file := range s.Files() {
 		if filepath.IsAbs(file) {
 			names = append(names, filepath.Base(file))
 		}
@@ -56,6 +57,7 @@ func TestErrorsNameThePlaceAndTheFix(t *testing.T) {
 		"\nconsole.log('caf\xe9')":                      `main.ts:2: the file is not UTF-8`,
 		"\xff\xfea\x00":                                 `main.ts:1: the file is not UTF-8`,
 		`function onRecord() {}`:                        `main.ts: it exports nothing, but a handler needs`,
+		`export async function* onRecord() {}`:          `onRecord is a generator; remove the *`,
 		`export function onrecord() {}`:                 `main.ts: it exports onrecord, but a handler needs`,
 		`export const onBatch = Date, onRecord = Date;`: `main.ts: it exports both onRecord and onBatch; keep one`,
 		"\n\n(null as any).x":                           `running the top level of main.ts: TypeError: cannot read property 'x' of null (main.ts:3:`,

@@ -57,14 +57,15 @@ func TestFetch(t *testing.T) {
 		console.log((await r.bytes()).length, await r.text().catch((e) => e.message));
 		r = await fetch(new Request(new URL("/echo?a b", api), { method: "POST", body: new URLSearchParams({ k: "v w" }) }));
 		console.log(await r.text());
+		await fetch(api + "/drop", { method: "POST" }).catch(() => {}); // unlike a send's, this outage is the script's to handle
 		r = await fetch(api + "/moved", { redirect: "manual" });
 		console.log(r.status, r.headers.get("location"), await Response.json({ a: 1 }).json());`),
 		`418 I'm a teapot false true true yes PUT  text/plain;charset=UTF-8 t é
 34 the body has already been read
 POST a%20b application/x-www-form-urlencoded;charset=UTF-8  k=v+w
 307 /echo { a: 1 }`, order("1"))
-	if n := connections.Load(); n != 1 {
-		t.Errorf("%d connections were made", n)
+	if n := connections.Load(); n != 2 {
+		t.Errorf("%d connections were made, of which one was dropped", n)
 	}
 }
 

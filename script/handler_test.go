@@ -197,6 +197,9 @@ func TestACallWaitsForItsSends(t *testing.T) {
 		{`send("t", { value: 1 })`, nil, 0, ""},
 		{`send("t", { value: 1 })`, errors.New("too large"), failure.Attempt, "Error: too large"},
 		{`send("t", { value: 1 })`, hark.Unavailable(errors.New("no broker"), 0), failure.Unavailable, "no broker"},
+		{`await send("t", { value: 1 }).catch(() => {})`, hark.Unavailable(errors.New("caught"), 0), failure.Unavailable, "caught"},
+		{`await Promise.race([send("t", { value: 1 }), null])`, hark.Unavailable(errors.New("outrun"), 0), failure.Unavailable, "outrun"},
+		{`try { await send("t", { value: 1 }) } catch { throw new Error("own") }`, hark.Unavailable(errors.New("hidden"), 0), failure.Unavailable, "hidden"},
 		{`send("t", { value: 1 }); throw new Error("meanwhile")`, nil, failure.Attempt, "meanwhile"},
 		{`const sent = send("t", { value: 1 }); await new Promise((r) => setTimeout(r, 5)); await sent.catch(() => {})`, errors.New("handled"), 0, ""},
 	} {

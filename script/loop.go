@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/hark/hark/internal/failure"
 )
 
 // A loop is what an instance's call is waiting for. Only the goroutine that runs
@@ -18,6 +20,8 @@ type loop struct {
 	fetches    map[int]context.CancelFunc
 	timers     timers
 	inbox      *inbox
+	// outage is the first that a send of this call met, caught or not.
+	outage error
 	// abandoned says that a call ended with work undone. A promise in a module's
 	// variable may depend on that work, so the instance must not be used again.
 	abandoned bool
@@ -73,8 +77,17 @@ func (l *loop) startOperation(id int) func(any, error) {
 	return func(value any, err error) { inbox.put(event{id, value, err}) }
 }
 
+func (l *loop) noteSendFailure(err error) {
+	if err == nil || l.outage != nil {
+		return
+	}
+	if kind, _ := failure.Classify(err); kind == failure.Unavailable {
+		l.outage = err
+	}
+}
+
 func (in *instance) begin(ctx context.Context) {
-	in.ctx = ctx
+	in.ctx, in.outage = ctx, nil
 	in.vm.Begin(ctx)
 }
 
@@ -150,6 +163,9 @@ func (l *loop) next() (event, bool) {
 		}
 		if arrived {
 			l.operations--
+			if l.fetches[e.id] == nil {
+				l.noteSendFailure(e.err)
+			}
 			delete(l.fetches, e.id)
 			return e, true
 		}

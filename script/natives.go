@@ -1,7 +1,6 @@
 package script
 
 import (
-	"cmp"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -71,11 +70,12 @@ func (in *instance) natives() map[string]any {
 		"encodingName": encodingName,
 		"decode":       decodeText,
 		"parseUrl":     parseURL,
+		"normalUrl":    normalURL,
 		"changeUrl":    changeURL,
 		"random":       random,
 		"digest":       digest,
 	}
-	object := map[string]any{"quickJson": quickjs.QuickJSON{}}
+	object := map[string]any{"quickJson": quickjs.QuickJSON{}, "quickParse": quickjs.QuickParse{}}
 	for name, f := range functions {
 		object[name] = f
 	}
@@ -121,43 +121,4 @@ func (in *instance) print(a args) (any, error) {
 		return nil, hark.Unavailable(fmt.Errorf("writing the console's output: %w", err), 0)
 	}
 	return nil, nil
-}
-
-func (in *instance) send(a args) (any, error) {
-	id, config, m := a.Int(0), a.String(1), hark.Message{Topic: a.String(2)}
-	var keyErr, valueErr error
-	m.Key, keyErr = in.encode(m.Topic, "key", a.List(3))
-	m.Value, valueErr = in.encode(m.Topic, "value", a.List(4))
-	if err := cmp.Or(keyErr, valueErr); err != nil {
-		in.vm.Poll() // it may have been waiting for the registry
-		return nil, err
-	}
-	for i, headers := 0, a.List(5); i < len(headers); i += 2 {
-		m.Headers = append(m.Headers, hark.Header{Key: headers.String(i), Value: headers.Bytes(i + 1)})
-	}
-	if partition := int32(a.Int(6)); partition >= 0 {
-		m.Partition = &partition
-	}
-	if timestamp := a.Int(7); timestamp >= 0 {
-		m.Timestamp = time.UnixMilli(int64(timestamp))
-	}
-	end := in.startOperation(id)
-	in.options.Host.Enqueue(in.ctx, config, m, func(err error) { end(nil, err) })
-	return nil, nil
-}
-
-// encode takes a format's name and JSON text, or no name and the bytes to store.
-func (in *instance) encode(topic, side string, a args) ([]byte, error) {
-	name, payload := a.String(0), a.Bytes(1)
-	if name == "" {
-		return payload, nil
-	}
-	f, err := in.options.Host.Format(name)
-	if err == nil && payload != nil {
-		payload, err = f.Encode(in.ctx, hark.Payload{Topic: topic, IsKey: side == "key", Bytes: payload})
-	}
-	if err != nil {
-		return nil, fmt.Errorf("encoding a %s for %s: %w", side, topic, err)
-	}
-	return payload, nil
 }

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -65,7 +66,8 @@ func (p *pool) run(ctx context.Context, start func(*instance) error) error {
 	s.begin(ctx)
 	err = s.finish(start(s.instance))
 	reusable = s.reusable()
-	return err
+	// A script that logs and goes on must not drain its topic while it cannot send.
+	return cmp.Or(s.outage, err)
 }
 
 func (p *pool) acquire(ctx context.Context) (*slot, error) {

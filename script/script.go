@@ -15,6 +15,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -130,8 +131,14 @@ func (s *Script) load(ctx context.Context, p *Program) (*pool, error) {
 	return newPool(in), nil
 }
 
+// Files returns the absolute paths of the files that the newest version was built from.
+func (s *Script) Files() []string { return slices.Clone(s.current.Load().program.files) }
+
 // Batch reports whether the script exports onBatch.
 func (s *Script) Batch() bool { return s.batch }
+
+// ErrBatchChanged is a refusal of [Script.Swap]: a listener is made for batches or for records.
+var ErrBatchChanged = errors.New("a change to or from onBatch needs a restart")
 
 // Swap makes later calls run p. Calls in flight finish on the version that they
 // began on, and after an error that version stays.
@@ -142,7 +149,7 @@ func (s *Script) Swap(ctx context.Context, p *Program) error {
 	}
 	if s.batch != (next.style == onBatch) {
 		next.close()
-		return fmt.Errorf("%s: a change to or from onBatch needs a restart", p.file)
+		return fmt.Errorf("%s: %w", p.file, ErrBatchChanged)
 	}
 	s.replacing.Lock()
 	defer s.replacing.Unlock()

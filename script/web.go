@@ -78,6 +78,13 @@ func parseURL(a args) (any, error) {
 	return nil, nil
 }
 
+func normalURL(a args) (any, error) {
+	if u, err := url.Parse(a.String(0)); err == nil {
+		return u.Href(false), nil
+	}
+	return nil, nil
+}
+
 func changeURL(a args) (any, error) {
 	u, err := url.Parse(a.String(0))
 	if err != nil {

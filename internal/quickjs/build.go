@@ -25,6 +25,8 @@ type lazyValues struct {
 	// spare shells were dropped unchanged. Using one again saves an allocation
 	// and a release, a third of the cost of a typical call.
 	spare []uintptr
+	// parsedBytes counts the text that [QuickParse] was given.
+	parsedBytes int
 
 	objectPrototype, bigInt value
 }
@@ -36,6 +38,14 @@ type built struct {
 	reads int32
 	// twin is a plain object with a shell's properties, if one was needed.
 	twin uintptr
+}
+
+// valueOf lends what has been built from a node, if anything has.
+func (l *lazyValues) valueOf(node int) (v value, ok bool) {
+	if node >= len(l.byNode) || l.byNode[node] == 0 {
+		return v, false
+	}
+	return l.built[l.byNode[node]-1].value, true
 }
 
 const (
@@ -76,8 +86,8 @@ func (vm *VM) buildOnce(node int) value {
 	if node >= len(l.byNode) {
 		l.byNode = append(l.byNode, make([]int32, t.Len()-len(l.byNode))...)
 	}
-	if place := l.byNode[node]; place != 0 {
-		return dup(l.built[place-1].value)
+	if v, ok := l.valueOf(node); ok {
+		return dup(v)
 	}
 	var v value
 	var items []value
@@ -112,19 +122,8 @@ func (vm *VM) buildOnce(node int) value {
 
 // fill gives target the properties of the Object or Record at node.
 func (vm *VM) fill(target value, node int) bool {
-	t := &vm.Tape
-	if t.Kind(node) == tape.Record {
-		field := node + 1
-		for _, name := range t.Fields(node).Names {
-			if !vm.define(target, []byte(name), vm.build(field)) {
-				return false
-			}
-			field = t.Next(field)
-		}
-		return true
-	}
-	for key, end := node+1, t.Next(node); key < end; key = t.Next(key + 1) {
-		if !vm.define(target, t.Text(key), vm.build(key+1)) {
+	for name, member := range vm.Tape.Members(node) {
+		if !vm.define(target, name, vm.build(member)) {
 			return false
 		}
 	}
@@ -181,5 +180,6 @@ func (vm *VM) releaseTape() {
 	if l.built = l.built[:0]; len(l.byNode) > 1<<16 {
 		l.built, l.byNode = nil, nil
 	}
+	l.parsedBytes = 0
 	vm.Tape.Reset()
 }

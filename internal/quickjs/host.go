@@ -10,9 +10,9 @@ import (
 )
 
 // A HostFunc is a Go function that a script can call. It may return nil, a
-// bool, int, float64, string, []byte, error, [Node], [Bytecode], [QuickJSON] or
-// HostFunc, or a []any or map[string]any of these. An error as its second result
-// is thrown. It must not run code in its VM.
+// bool, int, float64, string, []byte, error, [Node], [Bytecode], [QuickJSON],
+// [QuickParse] or HostFunc, or a []any or map[string]any of these. An error as its
+// second result is thrown. It must not run code in its VM.
 type HostFunc func(Args) (any, error)
 
 func (vm *VM) toJS(v any) value {
@@ -39,6 +39,8 @@ func (vm *VM) toJS(v any) value {
 		return vm.hostFunction(v)
 	case QuickJSON:
 		return vm.newFunction(vm.quickJSON)
+	case QuickParse:
+		return vm.newFunction(vm.quickParse)
 	case []any:
 		array, items := vm.newArray(len(v))
 		for i := range items {
@@ -120,6 +122,9 @@ func (a Args) List(i int) Args { return argument[Args](a, i) }
 
 // Function returns a function. Passing one keeps it until the VM is closed.
 func (a Args) Function(i int) Function { return argument[Function](a, i) }
+
+// Has reports that an argument is of any of those types.
+func (a Args) Has(i int) bool { return i < len(a) && a[i] != nil }
 
 func (vm *VM) toArgs(values []value) Args {
 	args := make(Args, len(values))

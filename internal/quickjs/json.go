@@ -1,6 +1,7 @@
 package quickjs
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 	"unsafe"
@@ -90,7 +91,18 @@ func (w *jsonWriter) value(v value, depth int) bool {
 	case lib.EJS_TAG_STRING, lib.EJS_TAG_STRING_ROPE:
 		return w.text(v)
 	case lib.EJS_TAG_OBJECT:
-		if depth == maxQuickDepth || classOf(v) == shellClass && !w.vm.becomePlain(v) || hasToJSON(v) {
+		if depth == maxQuickDepth {
+			return false
+		}
+		if classOf(v) == shellClass {
+			if node := int(w.vm.stateOf(v).node); w.isInOrder(node) {
+				return w.members(node, depth+1)
+			}
+			if !w.vm.becomePlain(v) {
+				return false
+			}
+		}
+		if hasToJSON(v) {
 			return false
 		}
 		if classOf(v) == lib.EJS_CLASS_ARRAY {
@@ -146,7 +158,7 @@ func (w *jsonWriter) object(v value, depth int) bool {
 			w.out = append(w.out, ',')
 		}
 		// The largest indexes are not marked as such, so no key may start with a digit.
-		if start := len(w.out); !w.text(name) || w.out[start+1]-'0' <= 9 {
+		if start := len(w.out); !w.text(name) || mayBeIndex(w.out[start+1:]) {
 			return false
 		}
 		if w.out = append(w.out, ':'); !w.value(members[i], depth) {
@@ -155,4 +167,76 @@ func (w *jsonWriter) object(v value, depth int) bool {
 	}
 	w.out = append(w.out, '}')
 	return true
+}
+
+func mayBeIndex(key []byte) bool { return len(key) > 0 && key[0]-'0' <= 9 }
+
+// node writes a value of the tape, and builds no object or string for that.
+func (w *jsonWriter) node(node, depth int) (ok bool) {
+	t := &w.vm.Tape
+	if v, isBuilt := w.vm.lazy.valueOf(node); isBuilt {
+		return w.value(v, depth) // the script may have changed it
+	}
+	switch kind := t.Kind(node); {
+	case depth == maxQuickDepth || len(w.out) > maxQuickBytes:
+		return false
+	case kind == tape.String:
+		w.out, ok = tape.AppendQuoted(w.out, t.Text(node))
+		return ok
+	case kind == tape.Array:
+		w.out = append(w.out, '[')
+		for item, end := node+1, t.Next(node); item < end; item = t.Next(item) {
+			if !w.node(item, depth+1) {
+				return false
+			}
+			w.out = append(w.out, ',')
+		}
+		w.end(']')
+		return true
+	case (kind == tape.Object || kind == tape.Record) && w.isInOrder(node):
+		return w.members(node, depth+1)
+	default:
+		v := w.vm.build(node)
+		ok = w.value(v, depth)
+		w.vm.free(v)
+		return ok
+	}
+}
+
+// isInOrder reports that an object's keys are its properties, as they stand on
+// the tape. They are not if one is repeated, or is an index.
+func (w *jsonWriter) isInOrder(node int) bool {
+	t := &w.vm.Tape
+	if t.Kind(node) == tape.Record {
+		return true
+	}
+	if t.Count(node) > maxSearches {
+		return false // this search would take too long
+	}
+	for key, end := node+1, t.Next(node); key < end; key = t.Next(key + 1) {
+		if mayBeIndex(t.Text(key)) || w.vm.find(node, t.Text(key)) != key+1 {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *jsonWriter) members(node, depth int) (ok bool) {
+	w.out = append(w.out, '{')
+	for name, member := range w.vm.Tape.Members(node) {
+		if w.out, ok = tape.AppendQuoted(w.out, name); !ok {
+			return false
+		}
+		if w.out = append(w.out, ':'); !w.node(member, depth) {
+			return false
+		}
+		w.out = append(w.out, ',')
+	}
+	w.end('}')
+	return true
+}
+
+// end writes a container's closer, in place of the comma after its last part.
+func (w *jsonWriter) end(closer byte) {
+	w.out = append(bytes.TrimSuffix(w.out, []byte(",")), closer)
 }

@@ -56,13 +56,15 @@ func (vm *VM) free(v value) {
 	}
 }
 
-// integer returns a number if that holds n and no other integer, else a bigint.
+// isSafe reports that a number holds n and no other integer.
+func isSafe(n int64) bool { return -1<<53 < n && n < 1<<53 }
+
+// integer returns a number if n is safe, else a bigint.
 func (vm *VM) integer(n int64) value {
-	const maxSafe = 1<<53 - 1
 	switch {
 	case n == int64(int32(n)):
 		return tagged(lib.EJS_TAG_INT, uint64(uint32(n)))
-	case -maxSafe <= n && n <= maxSafe:
+	case isSafe(n):
 		return float(float64(n))
 	default:
 		return lib.XJS_NewBigInt64(vm.tls, vm.realm, n)

@@ -70,11 +70,15 @@ const differential = `(() => {
 	};
 	let keptLazy = [], keptPlain = [];
 	const same = (got, want) => { if (got !== want) throw new Error("got\n" + got + "\nwant\n" + want) };
-	return (lazy, text, plan) => {
+	return (lazy, text, plan, quick, parse) => {
+		if (parse) lazy = parse(text);
 		const before = [keptLazy, keptPlain];
 		keptLazy = [], keptPlain = [];
 		same(show(before[0]), show(before[1]));
-		same(run(lazy, plan, keptLazy), run(JSON.parse(text), plan, keptPlain));
+		const plain = JSON.parse(text);
+		same(run(lazy, plan, keptLazy), run(plain, plan, keptPlain));
+		const written = quick(lazy);
+		if (written !== undefined) same(written, JSON.stringify(plain));
 	};
 })()`
 
@@ -107,7 +111,8 @@ func TestValuesFromTheTapeActLikeParsedOnes(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		for range 5 {
-			if err := turn(vm, f, objects.Draw(t, "json"), rapid.SliceOfN(step, 1, 12).Draw(t, "plan")); err != nil {
+			parse := rapid.SampledFrom([]any{nil, quickjs.QuickParse{}}).Draw(t, "parse")
+			if err := turn(vm, f, objects.Draw(t, "json"), rapid.SliceOfN(step, 1, 12).Draw(t, "plan"), quickjs.QuickJSON{}, parse); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -141,6 +146,23 @@ func TestQuickJSONAgreesWithTheEngine(t *testing.T) {
 	}`)
 	if err := vm.Call(f, quickjs.QuickJSON{}); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestQuickParseLeavesTheRestToTheEngine(t *testing.T) {
+	vm, f := load(t, `(_, __, parse) => {
+		for (const text of ["", "{", "[1,]", "[9007199254740992]", "1".repeat(30), '"\ud800"', "\ufeff1", 7, undefined]) {
+			if (parse(text) !== undefined) throw new Error("it read " + text);
+		}
+		const text = JSON.stringify({ a: "é".repeat(100000) });
+		let count = 0;
+		while (count < 100 && parse(text)?.a.length === 100000) count++;
+		if (count !== 5) throw new Error("one turn put " + count + " texts on the tape");
+	}`)
+	for range 2 {
+		if err := turn(vm, f, "0", quickjs.QuickParse{}); err != nil {
+			t.Error(err)
+		}
 	}
 }
 

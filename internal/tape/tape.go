@@ -5,7 +5,10 @@
 // It imports nothing from Hark.
 package tape
 
-import "math"
+import (
+	"iter"
+	"math"
+)
 
 // Kind says what a node holds.
 type Kind uint8
@@ -34,7 +37,7 @@ const (
 )
 
 // Fields names a record's values, in the order in which they are appended.
-// Readers cache by its address: make one for each schema, and never change it.
+// No name is repeated.
 type Fields struct {
 	Names []string
 }
@@ -156,6 +159,24 @@ func (t *Tape) Count(i int) int { return int(t.nodes[i].size) }
 
 // Fields returns the names in the Record at i.
 func (t *Tape) Fields(i int) *Fields { return t.fields[t.nodes[i].size] }
+
+// Members yields the name and the index of each value in the Object or Record at i.
+// A name is valid only until the next.
+func (t *Tape) Members(i int) iter.Seq2[[]byte, int] {
+	return func(yield func([]byte, int) bool) {
+		name := make([]byte, 0, 32)
+		for n, at, end := 0, i+1, t.Next(i); at < end; n, at = n+1, t.Next(at) {
+			if t.Kind(i) == Record {
+				name = append(name[:0], t.Fields(i).Names[n]...)
+			} else {
+				name, at = t.Text(at), at+1
+			}
+			if !yield(name, at) {
+				return
+			}
+		}
+	}
+}
 
 // Next returns the index after the value at i and all that it contains.
 func (t *Tape) Next(i int) int {

@@ -4,16 +4,16 @@
 type Errors = typeof import("./errors");
 type Loop = typeof import("./loop");
 
-const loaded = new Map<string, { exports: unknown }>();
+const loaded: { [name: string]: object } = {};
 
 function load<Exports>(name: string): Exports {
-  let module = loaded.get(name);
-  if (module === undefined) {
-    module = { exports: {} };
-    host.module(name)(host, module, load);
-    loaded.set(name, module);
-  }
-  return module.exports as Exports;
+  return (loaded[name] ??= run(name)) as Exports;
+}
+
+function run(name: string): object {
+  const module = { exports: {} };
+  host.module(name)(host, module, load);
+  return { ...module.exports }; // they are getters, which would triple the cost of each call
 }
 
 function defineGlobal(name: string, value: unknown): void {
@@ -71,6 +71,9 @@ JSON.stringify = (value: unknown, replacer?: Replacer | (string | number)[] | nu
   return stringify(value, seeingBigInts, space);
 };
 
+const parse = JSON.parse;
+JSON.parse = (text: string, reviver?: Replacer): unknown => (reviver ? parse(text, reviver) : (host.quickParse(text) ?? parse(text)));
+
 // The engine has no locales, and would ignore a language or a time zone.
 for (const [prototype, names] of [
   [Date.prototype, ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]],
@@ -95,6 +98,8 @@ function start(main: Main): Promise<void> {
     const handler = (name: string): unknown => {
       const f = exports[name];
       if (typeof f !== "function") return null;
+      // Calling one runs none of its body, so each record would be finished unread.
+      if (Reflect.get(f, Symbol.toStringTag)?.endsWith("GeneratorFunction")) throw new TypeError(`${name} is a generator; remove the *`);
       return exports.default ? f.bind(exports.default) : f;
     };
     const names = Object.keys(exports).filter((name) => name !== "default" || typeof exports.default === "function");

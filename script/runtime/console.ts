@@ -12,8 +12,10 @@ const directives: { [letter: string]: (value: unknown) => string } = {
 };
 
 function format(values: unknown[]): string {
-  const [first, ...rest] = values;
-  if (typeof first !== "string" || rest.length === 0 || !first.includes("%")) return values.map(display).join(" ");
+  const first = values[0];
+  if (values.length === 1) return display(first);
+  if (typeof first !== "string" || !first.includes("%")) return values.map(display).join(" ");
+  const rest = values.slice(1);
   const filled = first.replace(/%([%sdifjoOc])/g, (directive: string, letter: string) => {
     if (letter === "%") return "%";
     return rest.length > 0 ? directives[letter](rest.shift()) : directive;

@@ -3,6 +3,7 @@
 import type { Configuration } from "sdk/kafka";
 import type { Options, Reply } from "sdk/http";
 import type { Logger } from "sdk/log";
+import { textOf } from "./encoding";
 import { display } from "./inspect";
 import { type Pair, pairUp } from "./pairs";
 import { sendWith } from "./send";
@@ -66,7 +67,7 @@ function request(method: string, address: string, options: Options = {}): Reply 
   const headers = new Headers(pairsOf(options.headers));
   if (options.contentType) headers.set("content-type", options.contentType);
   const [statusCode, statusMessage, , , replyHeaders, data] = host.fetchNow(toHost(new Request(url.href, { method, headers, body })));
-  const text = new TextDecoder().decode(data);
+  const text = textOf(data);
   return { statusCode, statusMessage, text, data, headers: pairUp(replyHeaders).map(([name, value]) => ({ name, value })) };
 }
 

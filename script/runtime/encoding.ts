@@ -12,6 +12,12 @@ export function needBytes(source: unknown, user: string): Uint8Array {
   return bytes;
 }
 
+/** new TextDecoder().decode(bytes), at a fraction of the cost. */
+export function textOf(bytes: Uint8Array): string {
+  const text = host.decode("utf-8", bytes, true)[0];
+  return text[0] === "\ufeff" ? text.slice(1) : text;
+}
+
 export class TextEncoder {
   readonly encoding = "utf-8";
 

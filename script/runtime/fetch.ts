@@ -1,29 +1,39 @@
 // fetch without streams: a body is whole before a response is returned.
 
-import { asBytes, TextDecoder } from "./encoding";
+import { asBytes, textOf } from "./encoding";
 import { UnavailableError } from "./errors";
-import { Headers } from "./headers";
+import { flatten, Headers } from "./headers";
 import { operation } from "./loop";
 import { pairUp } from "./pairs";
-import { URL, URLSearchParams } from "./url";
+import { hrefOf, type URL, URLSearchParams } from "./url";
 
 /** Takes a body's contents, which can be done once. */
 let take: (body: Body) => Payload;
 let peek: (body: Body) => Payload;
+/** Gives an empty body what a server answered. */
+let receive: (body: Body, contents: Uint8Array, headers: Pairs<string>) => void;
 
-function contentsOf(body: unknown): [contents: Payload, type: string | null] {
-  if (body === undefined || body === null) return [null, null];
+const textType = "text/plain;charset=UTF-8";
+
+function contentsOf(body: NonNullable<unknown>): [contents: Payload, type: string | null] {
+  if (typeof body === "string") return [body, textType];
   if (body instanceof URLSearchParams) return [String(body), "application/x-www-form-urlencoded;charset=UTF-8"];
   const bytes = asBytes(body);
   if (bytes) return [bytes.slice(), null];
   const text = String(body);
-  if (typeof body === "object" && text === "[object Object]") throw new TypeError("a body cannot be a plain object; use JSON.stringify");
-  return [text, "text/plain;charset=UTF-8"];
+  if (text === "[object Object]") throw new TypeError("a body cannot be a plain object; use JSON.stringify");
+  return [text, textType];
+}
+
+function takeText(body: Body): string {
+  const contents = take(body) ?? "";
+  return typeof contents === "string" ? contents : textOf(contents);
 }
 
 class Body {
-  readonly headers: Headers;
-  readonly #contents: Payload;
+  /** Until they are read, as Go gave them: few scripts look at a response's. */
+  #headers: Headers | Pairs<string>;
+  #contents: Payload = null;
   #used = false;
 
   static {
@@ -36,13 +46,22 @@ class Body {
       body.#used = contents !== null;
       return contents;
     };
+    receive = (body, contents, headers): void => {
+      body.#contents = contents;
+      body.#headers = headers;
+    };
   }
 
   constructor(body: unknown, headers?: PairsInit) {
+    this.#headers = headers ? new Headers(headers) : [];
+    if (body === undefined || body === null) return;
     const [contents, type] = contentsOf(body);
     this.#contents = contents;
-    this.headers = new Headers(headers);
     if (type && !this.headers.has("content-type")) this.headers.set("content-type", type);
+  }
+
+  get headers(): Headers {
+    return Array.isArray(this.#headers) ? (this.#headers = new Headers(pairUp(this.#headers))) : this.#headers;
   }
 
   get bodyUsed(): boolean {
@@ -59,12 +78,11 @@ class Body {
   }
 
   async text(): Promise<string> {
-    const contents = take(this) ?? "";
-    return typeof contents === "string" ? contents : new TextDecoder().decode(contents);
+    return takeText(this);
   }
 
   async json(): Promise<unknown> {
-    return JSON.parse(await this.text());
+    return JSON.parse(takeText(this));
   }
 }
 
@@ -77,7 +95,7 @@ export class Request extends Body {
   constructor(input: string | URL | Request, init: RequestInit = {}) {
     const base = input instanceof Request ? input : undefined;
     super(init.body ?? (base && take(base)), init.headers ?? base?.headers);
-    this.url = base?.url ?? new URL(String(input)).href;
+    this.url = base?.url ?? hrefOf(input as string | URL);
     this.method = String(init.method ?? base?.method ?? "GET").toUpperCase();
     this.redirect = init.redirect ?? base?.redirect ?? "follow";
     this.signal = init.signal ?? base?.signal ?? null;
@@ -120,7 +138,7 @@ export class Response extends Body {
 }
 
 export function toHost(request: Request): HttpRequest {
-  return [request.method, request.url, [...request.headers].flat(), take(request), request.redirect];
+  return [request.method, request.url, flatten(request.headers), take(request), request.redirect];
 }
 
 export async function fetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
@@ -136,7 +154,9 @@ export async function fetch(input: string | URL | Request, init?: RequestInit): 
       signal?.addEventListener("abort", abort);
     });
     signal?.throwIfAborted();
-    return Object.assign(new Response(body, { status, statusText, headers: pairUp(headers) }), { url, redirected });
+    const response = Object.assign(new Response(), { status, statusText, url, redirected });
+    receive(response, body, headers);
+    return response;
   } catch (error) {
     signal?.throwIfAborted();
     // The standard has a TypeError here, and libraries look for one.

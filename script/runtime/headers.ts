@@ -5,12 +5,23 @@ function normalName(name: string): string {
   return String(name).toLowerCase();
 }
 
+/** Returns the names and values for Go, which needs no order. */
+export let flatten: (headers: Headers) => Pairs<string>;
+
 export class Headers extends PairList {
   readonly #values = new Map<string, string[]>();
 
-  constructor(init: PairsInit = []) {
+  static {
+    flatten = (headers): Pairs<string> => {
+      const flat: Pairs<string> = [];
+      headers.#values.forEach((values, name) => flat.push(name, values.join(", ")));
+      return flat;
+    };
+  }
+
+  constructor(init?: PairsInit) {
     super();
-    for (const [name, value] of pairsFrom(init)) this.append(name, value);
+    if (init) pairsFrom(init).forEach((pair) => this.append(pair[0], pair[1]));
   }
 
   append(name: string, value: string): void {
@@ -18,7 +29,7 @@ export class Headers extends PairList {
     // The value may be a secret, so the message leaves it out.
     if (/[^\t -~\x80-\uffff]/.test(text)) throw new TypeError(`the header ${name} holds a line break or another control character`);
     const key = normalName(name);
-    this.#values.set(key, [...(this.#values.get(key) ?? []), text]);
+    this.#values.set(key, this.#values.get(key)?.concat(text) ?? [text]);
   }
 
   set(name: string, value: string): void {

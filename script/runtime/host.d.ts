@@ -41,11 +41,13 @@ interface Host {
     id: number,
     config: string,
     topic: string,
-    key: [format: string, payload: Payload],
-    value: [format: string, payload: Payload],
-    headers: Pairs<Payload>,
-    partition: number,
-    timestamp: number,
+    key: Payload,
+    value: Payload,
+    keyFormat: string,
+    valueFormat: string,
+    headers: Pairs<Payload> | undefined,
+    partition: number | undefined,
+    timestamp: number | undefined,
   ): void;
 
   holdTimer(id: number, holdsCall: boolean): void;
@@ -68,11 +70,15 @@ interface Host {
 
   /** JSON.stringify of plain data. For anything else, undefined. */
   quickJson(value: unknown): string | undefined;
+  /** JSON.parse, whose objects are built as they are read. Where it cannot, undefined. */
+  quickParse(text: string): unknown;
   encode(text: string): Uint8Array;
   encodingName(label: string): string | null;
   /** `unread` counts the bytes of a last character that is not complete. */
   decode(encoding: string, bytes: Uint8Array, isLast: boolean): [text: string, unread: number, isValid: boolean];
   parseUrl(url: string, base: string | null): UrlParts | null;
+  /** The href of parseUrl, alone. */
+  normalUrl(url: string): string | null;
   changeUrl(href: string, part: UrlPart, value: string): UrlParts;
   random(count: number): Uint8Array;
   /** With a key, the HMAC. */
@@ -89,4 +95,8 @@ declare const __harkLoad: Load;
 interface JSON {
   rawJSON(text: string): object;
   isRawJSON(value: unknown): boolean;
+}
+
+interface PromiseConstructor {
+  withResolvers<T>(): { promise: Promise<T>; resolve(value: T): void; reject(error: unknown): void };
 }

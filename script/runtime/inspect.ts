@@ -3,8 +3,23 @@
 const maxDepth = 8;
 
 function quote(text: string): string {
-  const escaped = JSON.stringify(text).slice(1, -1).replaceAll('\\"', '"');
-  return `'${escaped.replaceAll("'", "\\'")}'`;
+  const escaped = JSON.stringify(text).slice(1, -1);
+  if (escaped === text && !text.includes("'")) return `'${text}'`;
+  return `'${escaped.replaceAll('\\"', '"').replaceAll("'", "\\'")}'`;
+}
+
+/** Records repeat their keys, and a regular expression is slow. */
+const labels = new Map<string, string>();
+const maxLabels = 1024;
+const maxLabelLength = 64;
+
+function labelOf(key: string): string {
+  let label = labels.get(key);
+  if (label === undefined) {
+    label = /^[A-Za-z_$][\w$]*$/.test(key) ? key : quote(key);
+    if (labels.size < maxLabels && key.length <= maxLabelLength) labels.set(key, label);
+  }
+  return label;
 }
 
 function enclose(open: string, parts: string[], close: string): string {
@@ -15,7 +30,7 @@ function members(object: object, show: (value: unknown) => string): string[] {
   return Object.keys(object).map((key) => {
     // A getter may throw, or change something.
     const property = Object.getOwnPropertyDescriptor(object, key);
-    return `${/^[A-Za-z_$][\w$]*$/.test(key) ? key : quote(key)}: ${property?.get ? "[Getter]" : show(property?.value)}`;
+    return `${labelOf(key)}: ${property?.get ? "[Getter]" : show(property?.value)}`;
   });
 }
 
@@ -29,14 +44,16 @@ function inspectError(error: Error, show: (value: unknown) => string): string {
 function inspectObject(object: object, parents: object[]): string {
   if (parents.includes(object)) return "[Circular]";
   if (parents.length > maxDepth) return Array.isArray(object) ? "[Array]" : "[Object]";
-  const path = [...parents, object];
+  const path = parents.concat([object]);
   const show = (value: unknown): string => inspect(value, path);
   if (Array.isArray(object)) return enclose("[", Array.from(object, show), "]");
+  if (Object.getPrototypeOf(object) === Object.prototype) return enclose("{", members(object, show), "}");
   if (object instanceof Error) return inspectError(object, show);
   if (object instanceof Date) return object.toJSON() ?? "Invalid Date";
   if (object instanceof RegExp) return String(object);
 
   const name: string = Object.getPrototypeOf(object)?.constructor?.name ?? "Object";
+  if (name === "URL") return `URL { href: ${show(String(object))} }`;
   if (object instanceof ArrayBuffer) return `ArrayBuffer { byteLength: ${object.byteLength} }`;
   if (ArrayBuffer.isView(object) && "length" in object) {
     return enclose(`${name}(${object.length}) [`, Array.from(object as Uint8Array, show), "]");

@@ -1,15 +1,17 @@
 // The script's half of the event loop: what to do when Go says that a timer is
 // due or an operation has ended. The other half is loop.go.
 
-type Callback = (error: Error | null, value: unknown) => void;
+/** A promise's own functions, or a timer's callback. */
+type Waiter = { resolve(value: unknown): void; reject?(error: Error): void };
 
-const waiting = new Map<number, Callback>();
+const waiting = new Map<number, Waiter>();
 let lastId = 0;
 
 export function settle(id: number, error: Error | null, value: unknown): void {
-  const callback = waiting.get(id);
+  const waiter = waiting.get(id);
   waiting.delete(id);
-  callback?.(error, value);
+  if (error) waiter?.reject?.(error);
+  else waiter?.resolve(value);
 }
 
 /** Drops the timers that a call did not wait for. */
@@ -19,11 +21,15 @@ export function forget(): void {
 
 /** Runs a send or a fetch. */
 export function operation<T>(begin: (id: number) => void): Promise<T> {
-  return new Promise<T>((resolve, reject) => {
+  const waiter = Promise.withResolvers<T>();
+  try {
     const id = ++lastId;
     begin(id);
-    waiting.set(id, (error, value) => (error ? reject(error) : resolve(value as T)));
-  });
+    waiting.set(id, waiter);
+  } catch (error) {
+    waiter.reject(error);
+  }
+  return waiter.promise;
 }
 
 class Timeout {
@@ -35,10 +41,11 @@ class Timeout {
     const ms = Math.min(Math.max(Number(delay) || 0, repeats ? 1 : 0), 2 ** 31);
     const schedule = (): void => {
       host.setTimer(this.#id, ms, this.#holdsCall);
-      waiting.set(this.#id, () => {
-        if (repeats) schedule(); // first, so that the callback can clear it
-        callback(...args);
-      });
+      waiting.set(this.#id, { resolve });
+    };
+    const resolve = (): void => {
+      if (repeats) schedule(); // first, so that the callback can clear it
+      callback(...args);
     };
     schedule();
   }

@@ -3,8 +3,8 @@
 export type Pair = [name: string, value: string];
 
 export function pairsFrom(init: PairsInit): Pair[] {
-  const entries = Symbol.iterator in init ? Array.from(init as Iterable<readonly string[]>) : Object.entries(init);
-  return entries.map((entry) => {
+  if (!(Symbol.iterator in init)) return Object.keys(init).map((name) => [name, String(init[name])]);
+  return Array.from(init as Iterable<readonly string[]>, (entry) => {
     if (entry.length !== 2) throw new TypeError("each entry must be a name and a value");
     return [String(entry[0]), String(entry[1])];
   });

@@ -21,25 +21,26 @@ function payloadOf(value: unknown, format = ""): Payload {
   return text;
 }
 
-function headersOf(headers: Message["headers"]): Pairs<Payload> {
-  if (!headers) return [];
-  const list = Array.isArray(headers) ? headers : Object.entries(headers).map(([name, value]) => ({ name, value }));
-  return list.flatMap(({ name, value }) => {
+function headersOf(headers: NonNullable<Message["headers"]>): Pairs<Payload> {
+  const flat: Pairs<Payload> = [];
+  for (const { name, value } of Array.isArray(headers) ? headers : Object.entries(headers).map(([name, value]) => ({ name, value }))) {
     if (typeof name !== "string") throw new TypeError("each header needs a name: {name, value}");
-    return value === undefined ? [] : [name, payloadOf(value)];
-  });
+    if (value !== undefined) flat.push(name, payloadOf(value));
+  }
+  return flat;
 }
 
-function allowOnly(names: string[], object: object): void {
+const messageMembers = { key: true, value: true, headers: true, partition: true, timestamp: true };
+const formatMembers = { key: true, value: true };
+
+function allowOnly(members: { [name: string]: boolean }, object: object): void {
   for (const name in object) {
-    if (!names.includes(name)) throw new TypeError(`send does not know ${JSON.stringify(name)} there; use ${names.join(", ")}`);
+    if (members[name] !== true) throw new TypeError(`send does not know ${JSON.stringify(name)} there; use ${Object.keys(members).join(", ")}`);
   }
 }
 
-function natural(name: string, n: number | undefined, limit: number): number {
-  if (n === undefined) return -1;
+function needNatural(name: string, n: number, limit: number): void {
   if (!Number.isInteger(n) || n < 0 || n > limit) throw new TypeError(`a record's ${name} must be a whole number, from 0`);
-  return n;
 }
 
 /** `config` is the producer's properties as JSON, or empty for the folder's. */
@@ -48,20 +49,14 @@ export function sendWith(config: string, topic: string, message: Message, format
     if (typeof topic !== "string" || topic === "") throw new TypeError("send needs the name of a topic");
     // A forgotten value must not become a tombstone, which deletes the key.
     if (message?.value === undefined) throw new TypeError("send needs a value: send(topic, {key, value}); a tombstone's is null");
-    allowOnly(["key", "value", "headers", "partition", "timestamp"], message);
-    if (formats) allowOnly(["key", "value"], formats);
+    allowOnly(messageMembers, message);
+    if (formats) allowOnly(formatMembers, formats);
     const { key, value, headers, partition, timestamp } = message;
-    const keyFormat = formats?.key ?? "";
-    const valueFormat = formats?.value ?? "";
-    host.send(
-      id,
-      config,
-      topic,
-      [String(keyFormat), payloadOf(key, keyFormat)],
-      [String(valueFormat), payloadOf(value, valueFormat)],
-      headersOf(headers),
-      natural("partition", partition, 2 ** 31 - 1),
-      natural("timestamp", timestamp, Number.MAX_SAFE_INTEGER),
-    );
+    if (partition !== undefined) needNatural("partition", partition, 2 ** 31 - 1);
+    if (timestamp !== undefined) needNatural("timestamp", timestamp, Number.MAX_SAFE_INTEGER);
+    const keyFormat = `${formats?.key ?? ""}`;
+    const valueFormat = `${formats?.value ?? ""}`;
+    const flatHeaders = headers ? headersOf(headers) : undefined;
+    host.send(id, config, topic, payloadOf(key, keyFormat), payloadOf(value, valueFormat), keyFormat, valueFormat, flatHeaders, partition, timestamp);
   });
 }

@@ -100,11 +100,18 @@ function parse(url: unknown, base: unknown): UrlParts | null {
   return host.parseUrl(String(url), base === undefined ? null : String(base));
 }
 
-function mustParse(url: unknown, base?: unknown): UrlParts {
-  const parts = parse(url, base);
+function refuse(): never {
   // A URL may hold a token, so the message leaves it out.
-  if (!parts) throw new TypeError("Invalid URL; it must be whole, as in https://example.com/path");
-  return parts;
+  throw new TypeError("Invalid URL; it must be whole, as in https://example.com/path");
+}
+
+function mustParse(url: unknown, base?: unknown): UrlParts {
+  return parse(url, base) ?? refuse();
+}
+
+/** new URL(url).href, at a fraction of the cost. */
+export function hrefOf(url: string | URL): string {
+  return url instanceof URL ? url.href : (host.normalUrl(String(url)) ?? refuse());
 }
 
 export class URL {
