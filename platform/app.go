@@ -90,6 +90,10 @@ type ConfigError struct{ Err error }
 func (e ConfigError) Error() string { return e.Err.Error() }
 func (e ConfigError) Unwrap() error { return e.Err }
 
+// defaults are the weakest client properties. Scripts and HTTP handlers are too slow
+// to gain from the large responses that suit Go, which would double the heap.
+var defaults, _ = config.NewProperties(map[string]string{"fetch.max.bytes": "1572864"})
+
 // New returns an app that has started nothing yet.
 func New(folder *Folder, o Options) *App {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
@@ -99,9 +103,11 @@ func New(folder *Folder, o Options) *App {
 	if o.Transport == nil {
 		o.Transport = script.NewTransport()
 	}
+	settings := *folder.Config
+	settings.Kafka = defaults.With(settings.Kafka)
 	return &App{
 		folder: folder, options: o, declared: folder.Listeners,
-		runtime: hark.NewRuntime(folder.Config, hark.Options{Logger: o.Logger, Gate: o.Gate}),
+		runtime: hark.NewRuntime(&settings, hark.Options{Logger: o.Logger, Gate: o.Gate}),
 		running: map[string]*running{}, dynamic: map[dynamicKey]*running{}, scripts: map[*script.Script]bool{},
 	}
 }
@@ -281,6 +287,16 @@ func (a *App) Listeners() []ListenerConfig {
 	}
 	slices.SortFunc(listeners, func(a, b ListenerConfig) int { return strings.Compare(a.Name, b.Name) })
 	return listeners
+}
+
+// Sources returns the absolute paths of the files that the running scripts were built from.
+func (a *App) Sources() (files []string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for s := range a.scripts {
+		files = append(files, s.Files()...)
+	}
+	return files
 }
 
 // Formats returns the formats of a running listener's keys and values.

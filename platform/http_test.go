@@ -105,3 +105,20 @@ func TestHTTPBatchIsolatesABadRecord(t *testing.T) {
 		t.Errorf("accepted %s, dead letters %+v", &accepted, letters)
 	}
 }
+
+// BenchmarkHTTPHandler includes the server's share, which is about half.
+func BenchmarkHTTPHandler(b *testing.B) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+	defer server.Close()
+	folder, err := platform.Load(files{"hark.conf": ""}.write(b, b.TempDir()), platform.LoadOptions{})
+	must(b, err)
+	app := platform.New(folder, platform.Options{})
+	defer func() { must(b, app.Shutdown(b.Context())) }()
+	handler, err := app.Handler(b.Context(), platform.ListenerConfig{Target: server.URL, Value: "json"})
+	must(b, err)
+	record := hark.Record[[]byte]{Topic: "orders", Key: []byte("A-1"), Value: []byte(`{"id":"A-1","note":"` + strings.Repeat("x", 200) + `"}`)}
+	b.ReportAllocs()
+	for b.Loop() {
+		must(b, handler.Call(b.Context(), record))
+	}
+}

@@ -117,19 +117,3 @@ func within(root, target string) bool {
 	relative, err := filepath.Rel(root, target)
 	return err == nil && filepath.IsLocal(relative)
 }
-
-// Imports returns the files outside the folder, packages aside, that its listeners' scripts import.
-func (f *Folder) Imports() (files []string) {
-	root, _ := realPath(f.Dir)
-	for _, l := range f.Listeners {
-		if l.program == nil {
-			continue
-		}
-		for _, file := range l.program.Files() {
-			if target, err := realPath(file); err == nil && !within(root, target) && !strings.Contains(file, "node_modules") {
-				files = append(files, file)
-			}
-		}
-	}
-	return files
-}

@@ -12,7 +12,8 @@ import (
 // Reload reads the folder again. Each running script is replaced in place, so its
 // listener stays in its group: calls in progress end on the old version, and later
 // ones get the new. Listeners that were added, removed or given other keys are
-// started, stopped or restarted. Startup scripts do not run again.
+// started, stopped or restarted, and so is one whose script changed to or from
+// onBatch. Startup scripts do not run again.
 //
 // If anything in the folder fails to load, nothing changes. A script whose top
 // level fails leaves its own listener as it was.
@@ -90,9 +91,11 @@ func (a *App) reconcile(ctx context.Context, before, after []ListenerConfig) err
 		a.mu.Unlock()
 
 		var err error
-		if existed && (r == nil || sameSettings(old, l)) {
+		inPlace := existed && (r == nil || sameSettings(old, l))
+		if inPlace {
 			err = a.swap(ctx, r, l.program)
-		} else {
+		}
+		if !inPlace || errors.Is(err, script.ErrBatchChanged) {
 			// Opened while the old listener still runs, which it goes on doing if this fails.
 			var handler opened
 			if handler, err = a.open(ctx, l); err == nil {

@@ -102,3 +102,14 @@ func TestReloadFollowsListeners(t *testing.T) {
 		t.Errorf("no word of the change to memory:\n%s", &r.log)
 	}
 }
+
+func TestReloadFromRecordsToBatches(t *testing.T) {
+	r := startApp(t, files{"hark.conf": "listeners.a { topic = t, handler = h }", "h.ts": printer("record")}, "t")
+	r.produce("t", "1")
+	r.finish("a", "t")
+	files{"h.ts": `export function onBatch(all: {value: string}[]): void { console.log("batch", all[0].value) }`}.write(t, r.dir)
+	must(t, r.Reload(r.ctx))
+	r.produce("t", "2")
+	r.finish("a", "t")
+	r.wantPrinted("record 1\nbatch 2\n")
+}

@@ -19,11 +19,11 @@ import (
 // files maps the paths of an app folder to their contents.
 type files map[string]string
 
-func (f files) write(t *testing.T, dir string) string {
-	t.Helper()
+func (f files) write(tb testing.TB, dir string) string {
+	tb.Helper()
 	for name, text := range f {
 		path := filepath.Join(dir, name)
-		must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
+		must(tb, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
 	}
 	return dir
 }
@@ -40,10 +40,10 @@ func lookupIn(env map[string]string) func(string) (string, bool) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
+func must(tb testing.TB, err error) {
+	tb.Helper()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 }
 

@@ -151,6 +151,18 @@ func TestDevReloadsOnSave(t *testing.T) {
 	h.terminate(exitDone)
 }
 
+func TestDevRetriesAtOnceWhenAnImportIsMended(t *testing.T) {
+	top := save(t, t.TempDir(), "shared/mode.txt", "broken", "app/samples/orders.jsonl", "1",
+		"app/hark.conf", "listeners.orders { topic = orders, handler = h, retry { delay = 1h, max-delay = 1h } }",
+		"app/h.ts", `import mode from "../shared/mode.txt";
+			export function onRecord(): void { if (mode === "broken") throw new Error("it is broken"); console.log("it is", mode) }`)
+	h := startHark(t, Process{}, "dev", filepath.Join(top, "app"))
+	h.await("it is broken", 1)
+	save(t, top, "shared/mode.txt", "mended")
+	h.await("it is mended", 1)
+	h.terminate(exitDone)
+}
+
 func TestInitWritesAWorkingFolder(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new")
 	runHark(t, "init", dir).expect(exitDone, "hark dev "+dir)
@@ -182,6 +194,8 @@ func TestTestShowsSendsAndFailures(t *testing.T) {
 
 	save(t, dir, "samples/orders.jsonl", "1\n{\n")
 	runHark(t, "test", dir).expect(exitUsage, samples+":2: encoding this line")
+	save(t, dir, "samples/orders.jsonl", "[\n1,\n2\n]\n")
+	runHark(t, "test", dir).expect(exitUsage, samples+":1: the file is one JSON value over several lines")
 	save(t, dir, "samples/orders.jsonl", "1\r2\r")
 	runHark(t, "test", dir).expect(exitUsage, "CR alone")
 	save(t, dir, "samples/orders.jsonl", "")

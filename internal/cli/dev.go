@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -139,6 +138,9 @@ func (d *dev) run(ctx context.Context) error {
 		}
 		return err
 	}
+	if err := d.watcher.follow(d.app.Sources()); err != nil {
+		return err
+	}
 	if err := produce(func(sample.File) bool { return true }); err != nil {
 		return err
 	}
@@ -149,18 +151,31 @@ func (d *dev) run(ctx context.Context) error {
 		}
 		isSample := func(path string) bool { return strings.HasSuffix(path, ".jsonl") }
 		if slices.ContainsFunc(saved, func(path string) bool { return !isSample(path) }) {
-			if err := d.sandbox.registerSchemas(); err != nil {
-				d.in.log.Error("the schemas were not registered, so the last good ones stay", "error", err)
+			if err := d.reload(ctx); err != nil {
+				return err
 			}
-			reload(ctx, d.in, d.app)
 		}
 		if !slices.ContainsFunc(saved, isSample) {
 			continue
 		}
-		if err := produce(func(file sample.File) bool { return slices.Contains(saved, filepath.Clean(file.Path)) }); err != nil {
+		if err := produce(func(file sample.File) bool { return slices.Contains(saved, realPath(file.Path)) }); err != nil {
 			d.in.log.Error("the samples were not produced", "error", err)
 		}
 	}
+}
+
+// reload follows a save. That was most likely to mend whatever holds a record, so
+// the record does not sit out its delay.
+func (d *dev) reload(ctx context.Context) error {
+	if err := d.sandbox.registerSchemas(); err != nil {
+		d.in.log.Error("the schemas were not registered, so the last good ones stay", "error", err)
+	}
+	if reload(ctx, d.in, d.app) {
+		for _, l := range d.app.Listeners() {
+			_, _ = d.app.Runtime().Retry(l.Name) // it fails only if the listener has just stopped
+		}
+	}
+	return d.watcher.follow(d.app.Sources())
 }
 
 // produceSamples returns the topics that it wrote to.

@@ -100,10 +100,11 @@ func startApp(ctx context.Context, app *platform.App) error {
 	return err
 }
 
-func reload(ctx context.Context, in *invocation, app *platform.App) {
+func reload(ctx context.Context, in *invocation, app *platform.App) (ok bool) {
 	if err := app.Reload(ctx); err != nil {
 		in.log.Error("reloading failed, so the last good version keeps running", "error", err)
-	} else {
-		in.log.Info("reloaded")
+		return false
 	}
+	in.log.Info("reloaded")
+	return true
 }

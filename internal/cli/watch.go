@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 const quietPeriod = 100 * time.Millisecond
 
 // watchedExtensions leave out editors' swap files and a log kept in the folder.
+// Any other file counts once a script imports it.
 var watchedExtensions = []string{
 	".ts", ".mts", ".cts", ".js", ".mjs", ".cjs", ".json", ".conf", ".properties", ".listener", ".avsc", ".jsonl",
 }
@@ -30,6 +32,8 @@ var watchedExtensions = []string{
 type watcher struct {
 	*fsnotify.Watcher
 	folder *platform.Folder
+	// sources are the real paths of what scripts import, packages aside.
+	sources []string
 }
 
 func watch(folder *platform.Folder) (*watcher, error) {
@@ -37,19 +41,24 @@ func watch(folder *platform.Folder) (*watcher, error) {
 	if err != nil {
 		return nil, fmt.Errorf("watching %s: %w", folder.Dir, err)
 	}
-	w := &watcher{notifier, folder}
+	w := &watcher{Watcher: notifier, folder: folder}
 	return w, w.addDirectories()
 }
 
-// addDirectories watches the folder, and the directories outside it that its scripts import from.
+// follow watches the files that scripts are built from, which may lie outside the folder.
+func (w *watcher) follow(sources []string) error {
+	w.sources = slices.DeleteFunc(sources, func(file string) bool { return strings.Contains(file, "node_modules") })
+	return w.addDirectories()
+}
+
 func (w *watcher) addDirectories() error {
 	var dirs []string
 	err := w.folder.Walk(func(path string, isDir bool) {
 		if isDir {
-			dirs = append(dirs, filepath.Join(w.folder.Dir, path))
+			dirs = append(dirs, realPath(filepath.Join(w.folder.Dir, path)))
 		}
 	})
-	for _, file := range w.folder.Imports() {
+	for _, file := range w.sources {
 		dirs = append(dirs, filepath.Dir(file))
 	}
 	for _, dir := range dirs {
@@ -63,7 +72,15 @@ func (w *watcher) addDirectories() error {
 	return nil
 }
 
-// next waits for files to be saved or removed, and returns their paths.
+// realPath is absolute and has no links, as far as that can be found out. Watching
+// only such paths gives each file one name.
+func realPath(path string) string {
+	absolute, _ := filepath.Abs(path)
+	resolved, _ := filepath.EvalSymlinks(absolute)
+	return cmp.Or(resolved, absolute, path)
+}
+
+// next waits for files to be saved or removed, and returns their real paths.
 func (w *watcher) next(ctx context.Context) (saved []string, err error) {
 	var quiet <-chan time.Time
 	for {
@@ -101,6 +118,7 @@ func (w *watcher) affected(event fsnotify.Event) (paths []string, err error) {
 		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool {
-		return event.Op == fsnotify.Chmod || strings.HasPrefix(filepath.Base(path), ".") || !slices.Contains(watchedExtensions, filepath.Ext(path))
+		ordinary := !strings.HasPrefix(filepath.Base(path), ".") && slices.Contains(watchedExtensions, filepath.Ext(path))
+		return event.Op == fsnotify.Chmod || !ordinary && !slices.Contains(w.sources, path)
 	}), err
 }

@@ -6,6 +6,7 @@ package sample
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -62,18 +63,26 @@ func (f File) Read(ctx context.Context, formats format.Record) ([]Sample, error)
 	if err != nil {
 		return nil, err
 	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	var samples []Sample
-	for i, line := range bytes.Split(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\n")) {
+	for i, line := range bytes.Split(data, []byte("\n")) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		record, err := f.Encode(ctx, formats, bytes.TrimSuffix(line, []byte("\r")))
+		if err != nil && spansLines(data) {
+			err = errors.New("the file is one JSON value over several lines; put each sample on a line of its own, with no brackets around them or commas between")
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", f.Path, i+1, err)
 		}
 		samples = append(samples, Sample{record, i + 1})
 	}
 	return samples, nil
+}
+
+func spansLines(data []byte) bool {
+	return bytes.Contains(bytes.TrimSpace(data), []byte("\n")) && json.Valid(data)
 }
 
 // Encode turns one line into a record. Under a nil format, a value is the line as it is.
