@@ -20,6 +20,7 @@ public class Consumers {
                 "--bootstrap-server", file.getProperty("bootstrap.servers").trim(), "--command-config", args[run],
                 "--topic", args[0], "--partition", "0", "--offset", "earliest",
                 "--max-messages", "1",
+                "--command-property", "fetch.max.wait.ms=10", // Closing waits for the fetch in flight.
             });
         }
     }
