@@ -32,6 +32,7 @@ type world struct {
 
 	secrets string // a folder with ca.pem, and a link "current" to the client's pair
 	server  *testpki.Pair
+	clients *testpki.Pair // the authority of the client's current pair
 }
 
 func must(t *testing.T, err error) {
@@ -77,19 +78,26 @@ func (w *world) client(t *testing.T, options ...kgo.Opt) *kgo.Client {
 	return client
 }
 
-// renewCertificate swaps a link to a new client certificate, as Kubernetes does, and
-// then refuses the old one.
+// renewCertificate swaps a link to a new client certificate, as Kubernetes does. For a
+// while both are accepted, and then only the new one.
 func (w *world) renewCertificate(t *testing.T) {
 	t.Helper()
 	authority := testpki.Authority(t, "clients")
-	pair := authority.Issue(t, "hark")
+	pair, both := authority.Issue(t, "hark"), w.server.Server(authority)
+	if w.clients != nil {
+		both.ClientCAs.AddCert(w.clients.Certificate)
+	}
+	w.clients = authority
+	for _, p := range w.brokers {
+		p.tls.Store(both)
+	}
 	folder, err := os.MkdirTemp(w.secrets, "pair")
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(folder, "cert.pem"), []byte(pair.CertificatePEM), 0o600))
 	must(t, os.WriteFile(filepath.Join(folder, "key.pem"), []byte(pair.KeyPEM), 0o600))
 	must(t, os.Symlink(folder, filepath.Join(w.secrets, "next")))
 	must(t, os.Rename(filepath.Join(w.secrets, "next"), filepath.Join(w.secrets, "current")))
-	time.Sleep(300 * time.Millisecond) // for handshakes under way
+	time.Sleep(2 * time.Second)
 	for _, p := range w.brokers {
 		p.tls.Store(w.server.Server(authority))
 		p.cut()
