@@ -49,7 +49,8 @@ func killAndRestart(t *testing.T, command ...string) {
 		records[i] = kgo.KeyStringRecord(strconv.Itoa(i), "value")
 	}
 	must(t, client.ProduceSync(t.Context(), records...).FirstErr())
-	settings := []string{"BROKERS=" + kafka.Addr, "TOPIC=" + topic, "GROUP=" + group}
+	// As a static member, the restart takes the killed one's place with no wait.
+	settings := []string{"BROKERS=" + kafka.Addr, "TOPIC=" + topic, "GROUP=" + group, "INSTANCE=only"}
 
 	first, given := start(t, command, append(settings, "POISON="+strconv.Itoa(poison)))
 	cluster.Await(t, "every record to be given", func() bool { return len(slices.Compact(given())) == len(records) })
