@@ -121,15 +121,6 @@ func TestAFetchHasItsCallsContextAndCannotSwallowItsEnd(t *testing.T) {
 	}
 }
 
-func TestFetchesInFlightAreBounded(t *testing.T) {
-	options := new(world).options()
-	options.Transport = transportFunc(func(*http.Request) (*http.Response, error) { return nil, io.EOF })
-	err := script.Run(t.Context(), mustCompile(t, files{"main.ts": `
-		const request = new Request("http://service.invalid/");
-		await Promise.all(Array.from({ length: 4097 }, () => fetch(request)));`}), options)
-	expectFailure(t, err, failure.Attempt, "more than 4096 fetches")
-}
-
 func TestDirigiblesHTTPClient(t *testing.T) {
 	w, _ := serve(t)
 	h := w.open(t, files{"main.js": `

@@ -75,7 +75,7 @@ func (in *instance) natives() map[string]any {
 		"random":       random,
 		"digest":       digest,
 	}
-	object := map[string]any{"quickJson": quickjs.QuickJSON{}, "quickParse": quickjs.QuickParse{}}
+	object := map[string]any{"quickJson": quickjs.Stringify{}, "quickParse": quickjs.Parse{}}
 	for name, f := range functions {
 		object[name] = f
 	}

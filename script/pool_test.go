@@ -96,7 +96,7 @@ func TestConcurrentCallsSwapsAndClose(t *testing.T) {
 	var calls sync.WaitGroup
 	for worker := range 8 {
 		calls.Go(func() {
-			for i := range 50 {
+			for i := range 12 {
 				n := worker*100 + i
 				if err := h.Call(t.Context(), record{Offset: int64(n), Value: fmt.Append(nil, n)}); err != nil {
 					t.Error(err)

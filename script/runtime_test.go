@@ -50,8 +50,10 @@ func TestGlobals(t *testing.T) {
 		{`const e = structuredClone(new RangeError("r", { cause: 1 })); return [e.name, e.cause, attempt(() => structuredClone({ f() {} }))].join()`, "RangeError,1,DataCloneError"},
 		{`return JSON.stringify([2n ** 64n]) + JSON.stringify({ a: 1n, b: 2n }, (k, v) => k === "a" ? typeof v : v)`, `[18446744073709551616]{"a":"bigint","b":2}`},
 
-		{`return [JSON.parse("[9007199254740993]"), JSON.parse("null"), JSON.parse(7), JSON.parse("[1]", (k, v) => k ? v + 1 : v), attempt(() => JSON.parse("{"))]`,
-			"[ [ 9007199254740992 ], null, 7, [ 2 ], 'SyntaxError' ]"},
+		{
+			`return [JSON.parse("[9007199254740993]"), JSON.parse("null"), JSON.parse(7), JSON.parse("[1]", (k, v) => k ? v + 1 : v), attempt(() => JSON.parse("{"))]`,
+			"[ [ 9007199254740992 ], null, 7, [ 2 ], 'SyntaxError' ]",
+		},
 
 		{`const id = crypto.randomUUID(); return /^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/.test(id) && id !== crypto.randomUUID()`, "true"},
 		{`return crypto.getRandomValues(new Uint32Array(8)).subarray(4).some(Boolean)`, "true"},

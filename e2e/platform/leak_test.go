@@ -1,3 +1,6 @@
+// The race detector makes this ten times slower, and its own memory would hide a leak.
+//go:build !race
+
 package platform_test
 
 import (
@@ -40,11 +43,10 @@ func TestThousandStartsAndStopsLeakNothing(t *testing.T) {
 
 	cluster.Await(t, "the connections are closed", func() bool { return openFiles(t) <= files })
 	goleak.VerifyNone(t, goroutines, goleak.IgnoreAnyFunction("github.com/twmb/franz-go/pkg/kfake.(*group).manage"))
-	// Engines live outside Go's heap. With the ballast, leaking them would cost over 500 MiB;
-	// the race detector alone adds about 70.
+	// Engines live outside Go's heap. With the ballast, leaking them would cost over 500 MiB.
 	grown := residentBytes(t) - memory
 	t.Logf("resident memory grew by %d KiB", grown>>10)
-	if grown > 250<<20 {
+	if grown > 50<<20 {
 		t.Error("that is a leak")
 	}
 }

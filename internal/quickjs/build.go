@@ -25,7 +25,7 @@ type lazyValues struct {
 	// spare shells were dropped unchanged. Using one again saves an allocation
 	// and a release, a third of the cost of a typical call.
 	spare []uintptr
-	// parsedBytes counts the text that [QuickParse] was given.
+	// parsedBytes counts the text that [Parse] was given.
 	parsedBytes int
 
 	objectPrototype, bigInt value

@@ -10,8 +10,8 @@ import (
 )
 
 // A HostFunc is a Go function that a script can call. It may return nil, a
-// bool, int, float64, string, []byte, error, [Node], [Bytecode], [QuickJSON],
-// [QuickParse] or HostFunc, or a []any or map[string]any of these. An error as its
+// bool, int, float64, string, []byte, error, [Node], [Bytecode], [Stringify],
+// [Parse] or HostFunc, or a []any or map[string]any of these. An error as its
 // second result is thrown. It must not run code in its VM.
 type HostFunc func(Args) (any, error)
 
@@ -37,9 +37,9 @@ func (vm *VM) toJS(v any) value {
 		return vm.evaluate(v)
 	case HostFunc:
 		return vm.hostFunction(v)
-	case QuickJSON:
+	case Stringify:
 		return vm.newFunction(vm.quickJSON)
-	case QuickParse:
+	case Parse:
 		return vm.newFunction(vm.quickParse)
 	case []any:
 		array, items := vm.newArray(len(v))

@@ -7,10 +7,10 @@ import (
 	"github.com/hark/hark/internal/tape"
 )
 
-// QuickParse reaches a script as a function of one string. It gives what
+// Parse reaches a script as a function of one string. It gives what
 // JSON.parse would, but by way of the tape, so that only the parts that are read
 // are built. Where it cannot, as for invalid JSON, it gives undefined.
-type QuickParse struct{}
+type Parse struct{}
 
 // maxParsedBytes bounds what one turn puts on the tape, which is outside the
 // heap's limit and is not emptied until the turn ends.

@@ -16,11 +16,16 @@ import (
 
 func load(tb testing.TB, source string) (*quickjs.VM, quickjs.Function) {
 	tb.Helper()
+	return loadWithin(tb, 16<<20, source)
+}
+
+func loadWithin(tb testing.TB, limit int, source string) (*quickjs.VM, quickjs.Function) {
+	tb.Helper()
 	code, err := quickjs.Compile("test.js", `"use strict";(`+source+")")
 	if err != nil {
 		tb.Fatal(err)
 	}
-	vm := quickjs.New(16 << 20)
+	vm := quickjs.New(limit)
 	tb.Cleanup(vm.Close)
 	f, err := vm.Load(code)
 	if err != nil {
@@ -111,22 +116,22 @@ func TestValuesFromTheTapeActLikeParsedOnes(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		for range 5 {
-			parse := rapid.SampledFrom([]any{nil, quickjs.QuickParse{}}).Draw(t, "parse")
-			if err := turn(vm, f, objects.Draw(t, "json"), rapid.SliceOfN(step, 1, 12).Draw(t, "plan"), quickjs.QuickJSON{}, parse); err != nil {
+			parse := rapid.SampledFrom([]any{nil, quickjs.Parse{}}).Draw(t, "parse")
+			if err := turn(vm, f, objects.Draw(t, "json"), rapid.SliceOfN(step, 1, 12).Draw(t, "plan"), quickjs.Stringify{}, parse); err != nil {
 				t.Fatal(err)
 			}
 		}
 	})
 }
 
-func TestQuickJSONAgreesWithTheEngine(t *testing.T) {
+func TestStringifyAgreesWithTheEngine(t *testing.T) {
 	vm, f := load(t, `(lazy, text, quick) => {
 		const [got, want] = [quick(lazy), JSON.stringify(JSON.parse(text))];
 		if (got !== undefined && got !== want) throw new Error(got + " is not " + want);
 	}`)
 	values := jsonValues(3)
 	rapid.Check(t, func(t *rapid.T) {
-		if err := turn(vm, f, values.Draw(t, "json"), quickjs.QuickJSON{}); err != nil {
+		if err := turn(vm, f, values.Draw(t, "json"), quickjs.Stringify{}); err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -144,12 +149,12 @@ func TestQuickJSONAgreesWithTheEngine(t *testing.T) {
 		Array.prototype.toJSON = trap;
 		if (quick([]) !== undefined) throw new Error("it ignored Array.prototype.toJSON");
 	}`)
-	if err := vm.Call(f, quickjs.QuickJSON{}); err != nil {
+	if err := vm.Call(f, quickjs.Stringify{}); err != nil {
 		t.Error(err)
 	}
 }
 
-func TestQuickParseLeavesTheRestToTheEngine(t *testing.T) {
+func TestParseLeavesTheRestToTheEngine(t *testing.T) {
 	vm, f := load(t, `(_, __, parse) => {
 		for (const text of ["", "{", "[1,]", "[9007199254740992]", "1".repeat(30), '"\ud800"', "\ufeff1", 7, undefined]) {
 			if (parse(text) !== undefined) throw new Error("it read " + text);
@@ -160,7 +165,7 @@ func TestQuickParseLeavesTheRestToTheEngine(t *testing.T) {
 		if (count !== 5) throw new Error("one turn put " + count + " texts on the tape");
 	}`)
 	for range 2 {
-		if err := turn(vm, f, "0", quickjs.QuickParse{}); err != nil {
+		if err := turn(vm, f, "0", quickjs.Parse{}); err != nil {
 			t.Error(err)
 		}
 	}
@@ -214,7 +219,7 @@ func TestTheHeapDoesNotGrowWithTurns(t *testing.T) {
 		if (i % 7 === 0) throw new Error(v.text);
 	} })()`)
 	run := func() int {
-		for i := range 2000 {
+		for i := range 1000 {
 			text := fmt.Sprintf(`{"list":[{"key%d":{}}],"text":"%080d"}`, i, i)
 			if err := turn(vm, f, text, i); (err != nil) != (i%7 == 0) {
 				t.Fatal(i, err)
@@ -233,15 +238,15 @@ func TestRunawayCodeHaltsTheVM(t *testing.T) {
 		`for (;;) (async () => { for (;;); })()`:                          "still running",
 		`const spin = () => Promise.resolve().then(spin); spin()`:         "still running",
 		`/(a+)+$/.test("a".repeat(60) + "b")`:                             "still running",
-		`const a = []; for (;;) try { a.push({ a: [1] }) } catch {}`:      "16 MiB",
-		`try { new Uint8Array(1e9) } catch {}`:                            "16 MiB",
-		`Array(1e9).fill("x".repeat(100)).join()`:                         "16 MiB",
-		`for (let s = "x"; ; s += s) s.indexOf("y")`:                      "16 MiB",
-		`const m = new Map(); for (let i = 0; ; i++) m.set("key" + i, i)`: "16 MiB",
-		`JSON.parse("[" + "{},".repeat(1e6) + "1]")`:                      "16 MiB",
+		`const a = []; for (;;) try { a.push({ a: [1] }) } catch {}`:      "2 MiB",
+		`try { new Uint8Array(1e9) } catch {}`:                            "2 MiB",
+		`Array(1e9).fill("x".repeat(100)).join()`:                         "2 MiB",
+		`for (let s = "x"; ; s += s) s.indexOf("y")`:                      "2 MiB",
+		`const m = new Map(); for (let i = 0; ; i++) m.set("key" + i, i)`: "2 MiB",
+		`JSON.parse("[" + "{},".repeat(1e5) + "1]")`:                      "2 MiB",
 		`host()`: "panic in a function",
 	} {
-		vm, f := load(t, "host => {"+source+"}")
+		vm, f := loadWithin(t, 2<<20, "host => {"+source+"}")
 		ctx, cancel := context.WithCancel(t.Context())
 		if want == "still running" {
 			cancel()

@@ -12,10 +12,10 @@ import (
 	"github.com/hark/hark/internal/tape"
 )
 
-// QuickJSON reaches a script as a function of one value. For plain data it gives
+// Stringify reaches a script as a function of one value. For plain data it gives
 // what JSON.stringify would, several times faster. For anything else it gives
 // undefined, having run none of the script's code, so the caller can fall back.
-type QuickJSON struct{}
+type Stringify struct{}
 
 const (
 	// maxQuickDepth also stops a cycle, for JSON.stringify to report.
