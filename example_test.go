@@ -7,6 +7,7 @@ import (
 	"log"
 	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/config"
@@ -64,21 +65,24 @@ func ExampleRun() {
 func ExampleRuntime() {
 	broker := brokerWithOrders()
 	defer broker.Close()
-	ready := make(chan struct{})
-	rt := hark.NewRuntime(broker.Config(), hark.Options{Gate: ready, Logger: slog.New(slog.DiscardHandler)})
-	defer rt.Close()
-	invoices, err := rt.Producer(config.Properties{})
-	check(err)
+	cfg, logger := broker.Config(), slog.New(slog.DiscardHandler)
 
-	check(rt.Start(hark.Listener{
+	ready := make(chan struct{})
+	rt := hark.NewRuntime(cfg, hark.Options{Logger: logger, Gate: ready})
+	defer rt.Close()
+	producer, err := rt.Producer(config.Properties{})
+	check(err)
+	orders := hark.Listener{
 		Topics: []string{"orders"}, Group: "billing", DeadLetter: "orders-dlq",
 		Handler: hark.Decode(hark.JSON[Order], func(ctx context.Context, r hark.Record[Order]) error {
 			if r.Value.Cents < 0 {
 				return hark.Permanent(errors.New("the amount is negative"))
 			}
-			return invoices.Send(ctx, hark.Message{Topic: "invoices", Key: r.Key, Value: []byte(r.Value.ID)})
+			return producer.Send(ctx, hark.Message{Topic: "invoices", Key: r.Key, Value: []byte(r.Value.ID)})
 		}),
-	}))
+	}
+	err = rt.Start(orders)
+	check(err)
 	fmt.Println(rt.Status().Listeners[0].State)
 
 	close(ready)
@@ -108,18 +112,26 @@ func ExampleMap() {
 func ExampleReader() {
 	broker := brokerWithOrders()
 	defer broker.Close()
-	ctx := context.Background()
-	reader, err := hark.OpenReader(ctx, broker.Config(), hark.ReaderOptions{
-		Topics: []string{"orders"}, From: seek.Last(2), Until: seek.End(),
-	})
-	check(err)
-	defer reader.Close()
-
-	for record, err := range reader.All(ctx) {
-		check(err)
-		fmt.Printf("%d %s\n", record.Offset, record.Value)
-	}
+	check(printSince(context.Background(), broker.Config(), time.Now().AddDate(0, 0, -1)))
 	// Output:
+	// 0 {"id": "A1", "cents": 1250}
 	// 1 {"id": "A2", "cents": -5}
 	// 2 {"id": "A3", "cents": 990}
+}
+
+func printSince(ctx context.Context, cfg *config.Config, yesterday time.Time) error {
+	reader, err := hark.OpenReader(ctx, cfg, hark.ReaderOptions{
+		Topics: []string{"orders"}, From: seek.Time(yesterday), Until: seek.End(),
+	})
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for record, err := range reader.All(ctx) {
+		if err != nil {
+			return err
+		}
+		fmt.Println(record.Offset, string(record.Value))
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package admin_test
 
 import (
 	"fmt"
+	"log"
 	"net/http"
 	"net/http/httptest"
 
@@ -17,11 +18,9 @@ func Example() {
 	rt := hark.NewRuntime(&config.Config{}, hark.Options{})
 	defer rt.Close()
 
-	registry := prometheus.NewRegistry()
+	registry, mux := prometheus.NewRegistry(), http.NewServeMux()
 	registry.MustRegister(admin.NewCollector(rt))
 	options := admin.Options{Gatherer: registry}
-
-	mux := http.NewServeMux()
 	mux.Handle("/internal/", admin.Probes(rt, options))
 	mux.Handle("/hark/", http.StripPrefix("/hark", admin.Control(rt, options)))
 
@@ -34,4 +33,25 @@ func Example() {
 	// /internal/isReady 200
 	// /hark/ 200
 	// /hark/api/status 401
+}
+
+func ExampleListen() {
+	rt := hark.NewRuntime(&config.Config{}, hark.Options{})
+	address := "127.0.0.1:0" // a service takes ":8080"
+	server, err := admin.Listen(address, rt, admin.Options{})
+	check(err)
+	defer server.Close() // after the runtime, so that probes answer while it drains
+	defer rt.Close()
+
+	response, err := http.Get(fmt.Sprint("http://", server.Addr(), "/internal/isReady"))
+	check(err)
+	defer response.Body.Close()
+	fmt.Println(response.Status)
+	// Output: 200 OK
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
 }
