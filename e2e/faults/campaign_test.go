@@ -35,8 +35,32 @@ func TestCampaign(t *testing.T) {
 		})
 	}
 	t.Logf("in all, %d faults over %d records", faults, records)
+	if *whole {
+		if faults < 500 || records < 10_000_000 {
+			t.Error("the whole campaign is 500 faults over 10 million records")
+		}
+		for _, bite := range bites {
+			if _, seen := w.bitten.Load(bite); !seen {
+				t.Errorf("the faults are too mild: no process has logged %q", bite)
+			}
+		}
+	}
 
-	for _, protocol := range []string{"classic", "consumer"} {
+	// In the rounds above, a fault that excuses repeats is seldom far away.
+	for _, protocol := range protocols() {
+		t.Run("clean stops and rebalances repeat nothing, "+protocol, func(t *testing.T) {
+			report, _ := w.run(t, plan{
+				binary: cluster.Hark(t), seed: *seed, order: "key", protocol: protocol, rarity: 200,
+				consumerFaults: slices.Repeat(pick(consumerFaults, "restart all consumers in turn", "scale up or down"), 2),
+				clusterFaults:  pick(clusterFaults, "cut connections", "registry outage", "add a partition"),
+			})
+			if expectNoViolation(t, report); report.Repeats > 0 {
+				t.Errorf("%d repeats", report.Repeats)
+			}
+		})
+	}
+
+	for _, protocol := range slices.DeleteFunc(protocols(), func(p string) bool { return p == "static" }) {
 		t.Run("a swap with Java, "+protocol, func(t *testing.T) {
 			report, _ := w.run(t, plan{
 				binary: cluster.Hark(t), seed: *seed, order: "key", protocol: protocol, rarity: 200,
@@ -59,6 +83,13 @@ func TestCampaign(t *testing.T) {
 	}
 }
 
+func protocols() []string {
+	if *whole {
+		return []string{"classic", "static", "consumer"}
+	}
+	return []string{"classic"}
+}
+
 func plans(binary string) (plans []plan) {
 	if !*whole {
 		slow := func(f fault) bool { return f.name == "kill a leader" || f.name == "elect an unclean leader" }
@@ -68,7 +99,7 @@ func plans(binary string) (plans []plan) {
 		}}
 	}
 	for i, order := range []string{"partition", "key", "none"} {
-		for j, protocol := range []string{"classic", "static", "consumer"} {
+		for j, protocol := range protocols() {
 			plans = append(plans, plan{
 				binary: binary, seed: *seed*100 + uint64(len(plans)), order: order, protocol: protocol,
 				maxUncommitted: (i + j) % 2 * 2000, rarity: 2000, records: 1_120_000,
@@ -79,8 +110,8 @@ func plans(binary string) (plans []plan) {
 	return plans
 }
 
-func pick(faults []fault, name string) []fault {
-	return slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return f.name != name })
+func pick(faults []fault, names ...string) []fault {
+	return slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !slices.Contains(names, f.name) })
 }
 
 // A bug replaces one piece of the engine's source.

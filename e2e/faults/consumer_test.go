@@ -17,6 +17,9 @@ const grace = 10 * time.Second
 // expulsion matches what a process logs when it could not hand its partitions over cleanly.
 var expulsion = regexp.MustCompile(`has left its group|last commit failed|abandoning calls`)
 
+// bites are what a process logs when a fault in the log itself has reached it.
+var bites = []string{"left the log before they were read", "the log has lost records", "deleted and created again"}
+
 // A consumer is one process of the group.
 type consumer struct {
 	*round
@@ -97,6 +100,11 @@ func (r *round) launch(name string, cmd *exec.Cmd) *consumer {
 // observe takes a process's word that it was expelled only if a fault explains it.
 func (c *consumer) observe(line string) {
 	c.log("%s: %s", c.name, line)
+	for _, bite := range bites {
+		if strings.Contains(line, bite) {
+			c.bitten.Store(bite, true)
+		}
+	}
 	if !expulsion.MatchString(line) {
 		return
 	}

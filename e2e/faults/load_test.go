@@ -22,6 +22,7 @@ const (
 type load struct {
 	ids      atomic.Int64
 	written  atomic.Int64 // acknowledged, and not aborted
+	inMain   atomic.Int64 // those of them that no fault removes
 	schemaID atomic.Int32
 	flatOut  atomic.Bool // the faults are over
 }
@@ -63,9 +64,12 @@ func (r *round) loading() bool {
 	return r.Context().Err() == nil && (!r.flatOut.Load() || r.written.Load() < int64(r.records))
 }
 
-func (r *round) count(_ *kgo.Record, err error) {
-	if err == nil {
-		r.written.Add(1)
+func (r *round) count(record *kgo.Record, err error) {
+	if err != nil {
+		return
+	}
+	if r.written.Add(1); record.Topic == r.topics.main {
+		r.inMain.Add(1)
 	}
 }
 
@@ -129,8 +133,10 @@ func (r *round) transact(client *kgo.Client, random *rand.Rand) error {
 		return err
 	}
 	err := client.EndTransaction(ctx, kgo.TransactionEndTry(!aborted))
-	if err == nil && !aborted {
-		r.written.Add(int64(len(records)))
+	if !aborted {
+		for _, record := range records {
+			r.count(record, err)
+		}
 	}
 	return err
 }

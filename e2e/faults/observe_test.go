@@ -100,9 +100,16 @@ func (r *round) kept() (kept []history.Kept) {
 			deadLettered[record] = at
 		}
 	})
+	missing := r.inMain.Load()
 	readAll(r.T, r.client(r.T, readCommitted...), r.topics.read(), func(k *kgo.Record) {
+		if k.Topic == r.topics.main {
+			missing--
+		}
 		record := history.Record{Partition: history.Partition{Topic: k.Topic, Index: k.Partition}, Offset: k.Offset, ID: idOf(k.Value)}
 		kept = append(kept, history.Kept{Record: record, Key: string(k.Key), DeadLettered: deadLettered[record]})
 	})
+	if missing > 0 {
+		r.Errorf("%d acknowledged records were not read back, and so would go unchecked", missing)
+	}
 	return kept
 }

@@ -119,6 +119,9 @@ func check(t *testing.T, path string, kept []history.Kept, rules history.Rules) 
 
 func expectNoViolation(t *testing.T, report history.Report) {
 	t.Helper()
+	if report.Commits == 0 {
+		t.Error("no commit was seen")
+	}
 	for kind, found := range report.Violations {
 		t.Errorf("%s, %d times: %q", kind, len(found), found[:min(len(found), 5)])
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -29,6 +30,8 @@ type world struct {
 
 	registry      *harktest.Registry
 	registryProxy *proxy
+
+	bitten sync.Map // the bites that have been seen
 
 	secrets string // a folder with ca.pem, and a link "current" to the client's pair
 	server  *testpki.Pair

@@ -95,7 +95,7 @@ func (h *History) Check(kept []Kept, rules Rules) Report {
 		c.checkLog(log)
 	}
 	c.checkCommits()
-	c.checkOverlaps()
+	c.checkLanes()
 	if !rules.Foreign {
 		c.checkRepeats()
 	}
@@ -170,14 +170,29 @@ func (c *checker) abandoned(call *call) bool {
 	})
 }
 
-func (c *checker) checkOverlaps() {
-	last := map[lane]*call{}
+func (c *checker) mayGoBack(before, call *call) bool {
+	_, expelled := c.crashAfter(before, call)
+	return expelled || c.Foreign || slices.Contains(c.Rewritten, call.Topic)
+}
+
+func (c *checker) checkLanes() {
+	type turn struct {
+		lane
+		process string
+	}
+	last, lastOwn := map[lane]*call{}, map[turn]*call{}
 	for i := range c.calls {
 		call := &c.calls[i]
 		l, ordered := c.lane(c.records[call.Record])
 		if !ordered {
 			continue
 		}
+		// Repeats too must come in order, and one process goes back only if it was expelled.
+		own := turn{l, call.process}
+		if before := lastOwn[own]; before != nil && call.Offset < before.Offset && !c.mayGoBack(before, call) {
+			c.violate(Overtaken, "%v ran on line %d, after %v", call.Record, call.line, before.Record)
+		}
+		lastOwn[own] = call
 		if before := last[l]; before != nil && call.began < before.ended && !c.abandoned(call) && !c.abandoned(before) {
 			c.violate(Overlap, "%v on line %d and %v on line %d", before.Record, before.line, call.Record, call.line)
 		}
@@ -194,8 +209,11 @@ type crash struct {
 
 // crashAfter returns the crash that may have kept a call from being committed before another.
 func (c *checker) crashAfter(first, again *call) (crash, bool) {
-	for _, time := range append(slices.Clip(c.expelled[first.process]), c.killed[first.process]) {
-		if time > 0 && first.ended-expulsionSlack/3 <= time && time <= again.ended+expulsionSlack {
+	if time, killed := c.killed[first.process]; killed && time <= again.began {
+		return crash{first.Partition, first.process, time}, true
+	}
+	for _, time := range c.expelled[first.process] {
+		if first.ended-expulsionSlack/3 <= time && time <= again.ended+expulsionSlack {
 			return crash{first.Partition, first.process, time}, true
 		}
 	}
