@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -11,6 +12,10 @@ import (
 	"github.com/hark/hark/config"
 	"github.com/hark/hark/platform"
 )
+
+// gcPercent is below Go's 100, because the heap is mostly fetched bytes: they cost
+// nothing to scan, and much to keep.
+const gcPercent = 40
 
 func runCommand(in *invocation) *cobra.Command {
 	var c connection
@@ -27,6 +32,9 @@ func runCommand(in *invocation) *cobra.Command {
 			folder, err := c.folder(in, args, config.Properties{})
 			if err != nil {
 				return err
+			}
+			if in.getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
 			}
 			options := appOptions(in)
 			options.BeforeListen = carryOffsetsOver(in)
