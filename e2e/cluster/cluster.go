@@ -51,7 +51,7 @@ type Cluster struct {
 func Shared(t testing.TB) *Cluster {
 	t.Helper()
 	c, err := shared()
-	check(t, err)
+	Must(t, err)
 	return &Cluster{Addr: c.Addr}
 }
 
@@ -66,12 +66,12 @@ var shared = sync.OnceValues(func() (*Cluster, error) {
 func Start(t testing.TB, o Options) *Cluster {
 	t.Helper()
 	c, err := start(o)
-	check(t, err)
+	Must(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(c.logTails())
 		}
-		check(t, c.stop())
+		Must(t, c.stop())
 	})
 	return c
 }
@@ -113,12 +113,11 @@ func (c *Cluster) stop() error {
 }
 
 func (c *Cluster) logTails() string {
-	const most = 3000
 	var tails strings.Builder
 	paths, _ := filepath.Glob(filepath.Join(c.dir, "?", "log"))
 	for _, path := range paths {
 		log, _ := os.ReadFile(path)
-		fmt.Fprintf(&tails, "the end of %s:\n%s\n", path, log[max(0, len(log)-most):])
+		fmt.Fprintf(&tails, "the end of %s:\n%s\n", path, tail(string(log)))
 	}
 	return tails.String()
 }
@@ -127,7 +126,7 @@ func (c *Cluster) logTails() string {
 func (c *Cluster) Listener(t testing.TB, name string) []string {
 	t.Helper()
 	addresses, err := os.ReadFile(filepath.Join(c.ownDir(t), name+".addresses"))
-	check(t, err)
+	Must(t, err)
 	return strings.Fields(string(addresses))
 }
 

@@ -11,21 +11,21 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// ClassPath returns a class path with Kafka's Java client and each part: Maven
+// classPath returns a class path with Kafka's Java client and each part: Maven
 // coordinates ("group:artifact:version") or a .java file, which it compiles.
-func ClassPath(t testing.TB, parts ...string) string {
+func classPath(t testing.TB, parts ...string) string {
 	t.Helper()
 	return strings.TrimSpace(Output(t, script(t.Context(), append([]string{"classpath"}, parts...)...)))
 }
 
 // Java prepares to run a source file whose class has the file's name and no
-// package. The parts are as for [ClassPath].
+// package. The parts are as for [classPath].
 func Java(t testing.TB, source string, parts []string, args ...string) *exec.Cmd {
 	t.Helper()
 	return exec.CommandContext(t.Context(), "java", append([]string{
 		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8",
 		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-		"-cp", ClassPath(t, append([]string{source}, parts...)...),
+		"-cp", classPath(t, append([]string{source}, parts...)...),
 		strings.TrimSuffix(filepath.Base(source), ".java"),
 	}, args...)...)
 }

@@ -1,97 +1,74 @@
 package cluster
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
+	"regexp"
 	"strings"
-	"sync"
+	"syscall"
 	"testing"
 )
 
-// scratch holds the clusters and binaries of this test binary.
-var scratch string
+// A Process is a command that runs beside a test.
+type Process struct {
+	*exec.Cmd
+	t   testing.TB
+	log string
+}
 
-// Main runs a package's tests, and then stops and deletes what they shared.
-func Main(m *testing.M) {
-	var err error
-	if scratch, err = os.MkdirTemp("", "hark-e2e-"); err != nil {
-		panic(err)
+// Launch starts a command, and keeps its standard output, with its standard error
+// unless that is set. When the test ends, the process is killed if it still runs.
+func Launch(t testing.TB, cmd *exec.Cmd) *Process {
+	t.Helper()
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	Must(t, err)
+	defer log.Close()
+	if cmd.Stdout = log; cmd.Stderr == nil {
+		cmd.Stderr = log
 	}
-	defer os.RemoveAll(scratch)
-	m.Run()
-	dirs, _ := filepath.Glob(filepath.Join(scratch, "kafka*"))
-	for _, dir := range dirs {
-		if err := (&Cluster{dir: dir}).stop(); err != nil {
-			panic(err)
+	Must(t, cmd.Start())
+	p := &Process{cmd, t, log.Name()}
+	t.Cleanup(func() {
+		_, _ = cmd.Process.Kill(), cmd.Wait() // it may have ended
+		if t.Failed() {
+			t.Logf("%s printed:\n%s", cmd, tail(p.Printed()))
 		}
-	}
+	})
+	return p
 }
 
-func tempDir(prefix string) (string, error) {
-	if scratch == "" {
-		return "", errors.New("this package needs: func TestMain(m *testing.M) { cluster.Main(m) }")
-	}
-	return os.MkdirTemp(scratch, prefix)
+func tail(text string) string { return text[max(0, len(text)-3000):] }
+
+// Printed returns what the process has written so far.
+func (p *Process) Printed() string {
+	p.t.Helper()
+	text, err := os.ReadFile(p.log)
+	Must(p.t, err)
+	return string(text)
 }
 
-// Path returns the absolute path of a file in the repository.
-func Path(elem ...string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(here, "..", "..", "..", filepath.Join(elem...))
+// Await waits until the process has printed a text so many times.
+func (p *Process) Await(text string, count int) {
+	p.t.Helper()
+	Await(p.t, fmt.Sprintf("%q to be printed %d times", text, count), func() bool { return strings.Count(p.Printed(), text) >= count })
 }
 
-// Hark returns the path of the hark binary.
-func Hark(t testing.TB) string {
-	t.Helper()
-	return Build(t, "cmd/hark")
+var loggedAddress = regexp.MustCompile(`"address":"([^"]+)"`)
+
+// HTTPAddress waits until hark logs where it serves HTTP. By then it heeds signals.
+func (p *Process) HTTPAddress() string {
+	p.t.Helper()
+	Await(p.t, "the HTTP address", func() bool { return loggedAddress.MatchString(p.Printed()) })
+	return loggedAddress.FindStringSubmatch(p.Printed())[1]
 }
 
-var builds sync.Map // of func() (string, error), by directory
-
-// Build builds the command in a directory of the repository, once for a test
-// binary, and returns its path.
-func Build(t testing.TB, dir string) string {
-	t.Helper()
-	build, _ := builds.LoadOrStore(dir, sync.OnceValues(func() (string, error) {
-		out, err := tempDir("bin")
-		if err != nil {
-			return "", err
-		}
-		binary := filepath.Join(out, filepath.Base(dir))
-		_, err = output(exec.Command("go", "build", "-C", Path(dir), "-ldflags=-w", "-o", binary))
-		return binary, err
-	}))
-	binary, err := build.(func() (string, error))()
-	check(t, err)
-	return binary
-}
-
-// Output runs a command and returns its standard output. If the command fails,
-// so does the test, with all that it printed.
-func Output(t testing.TB, cmd *exec.Cmd) string {
-	t.Helper()
-	out, err := output(cmd)
-	check(t, err)
-	return out
-}
-
-func output(cmd *exec.Cmd) (string, error) {
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s%s", cmd, err, out, &stderr)
-	}
-	return string(out), nil
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+// Stop sends SIGTERM, and fails the test unless the process exits with 0. It may be repeated.
+func (p *Process) Stop() {
+	p.t.Helper()
+	if p.ProcessState == nil {
+		Must(p.t, cmp.Or(p.Process.Signal(syscall.SIGTERM), p.Wait()))
 	}
 }

@@ -28,7 +28,7 @@ func Name(t testing.TB) string {
 func (c *Cluster) Client(t testing.TB, opts ...kgo.Opt) *kgo.Client {
 	t.Helper()
 	client, err := kgo.NewClient(c.clientOptions(opts...)...)
-	check(t, err)
+	Must(t, err)
 	t.Cleanup(client.Close)
 	return client
 }
@@ -51,7 +51,7 @@ func (c *Cluster) Topic(t testing.TB, partitions int32, configs ...string) strin
 	}
 	topic, admin := Name(t), kadm.NewClient(c.Client(t))
 	_, err := admin.CreateTopic(t.Context(), partitions, -1, settings, topic)
-	check(t, err)
+	Must(t, err)
 	if c.dir == "" {
 		t.Cleanup(func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience)

@@ -14,6 +14,8 @@ import (
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
+var must = cluster.Must
+
 func TestApacheKafka(t *testing.T) {
 	kafka := cluster.Shared(t)
 	guarantee.Run(t, guarantee.Cluster{

@@ -4,11 +4,9 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -70,33 +68,17 @@ func killAndRestart(t *testing.T, command ...string) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	must(t, harktest.Connect(kafka.Addr).WaitFinished(ctx, group, topic))
-	must(t, second.Process.Signal(syscall.SIGTERM))
-	must(t, second.Wait())
+	second.Stop()
 	if keys := given(); !slices.Equal(keys, []string{strconv.Itoa(poison)}) {
 		t.Errorf("the restart ran %d records, from %v, want only %d", len(keys), keys[:min(len(keys), 10)], poison)
 	}
 }
 
 // start runs a command, and returns a way to read the keys that it has printed, sorted.
-func start(t *testing.T, command, settings []string) (*exec.Cmd, func() []string) {
+func start(t *testing.T, command, settings []string) (*cluster.Process, func() []string) {
 	t.Helper()
-	stdout, err := os.Create(filepath.Join(t.TempDir(), "stdout"))
-	must(t, err)
-	defer stdout.Close()
-	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = slices.Concat(os.Environ(), settings), stdout, t.Output()
-	must(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() }) // the test's context has killed it, if it still ran
-	return cmd, func() []string {
-		printed, err := os.ReadFile(stdout.Name())
-		must(t, err)
-		return slices.Sorted(strings.FieldsSeq(string(printed)))
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Env, cmd.Stderr = slices.Concat(os.Environ(), settings), t.Output()
+	p := cluster.Launch(t, cmd)
+	return p, func() []string { return slices.Sorted(strings.FieldsSeq(p.Printed())) }
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"syscall"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -40,8 +39,7 @@ func TestAResetWithKafkasToolIsObeyed(t *testing.T) {
 		}
 		process, given := start(t, service, settings)
 		cluster.Await(t, fmt.Sprint("the records from ", from), func() bool { return len(slices.Compact(given())) >= count-from })
-		must(t, process.Process.Signal(syscall.SIGTERM))
-		must(t, process.Wait())
+		process.Stop()
 		if got := slices.Compact(given()); !slices.Equal(got, keys[from:]) {
 			t.Errorf("after a reset to %d, the records from %s to %s ran", from, got[0], got[len(got)-1])
 		}

@@ -62,7 +62,7 @@ func openPage(t *testing.T, url string) page {
 
 func (p page) do(steps ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
-	check(p.t, chromedp.Do(p.ctx, steps...))
+	must(p.t, chromedp.Do(p.ctx, steps...))
 }
 
 func (p page) click(selector string) {
@@ -75,7 +75,7 @@ func (p page) texts(selector string) []string {
 	p.t.Helper()
 	texts, err := chromedp.Run(p.ctx, chromedp.Evaluate[[]string](
 		fmt.Sprintf("[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText)", selector)))
-	check(p.t, err)
+	must(p.t, err)
 	return texts
 }
 
@@ -101,10 +101,10 @@ func (p page) shoot(name string, s shop, partitions int32) {
 		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
 		})
-		check(p.t, err)
+		must(p.t, err)
 		png, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
-		check(p.t, err)
-		check(p.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), png, 0o600))
+		must(p.t, err)
+		must(p.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), png, 0o600))
 	}
 }
 
@@ -128,7 +128,7 @@ func TestConsoleShowsAFailingRecordAndSkipsIt(t *testing.T) {
 
 	link := strings.TrimSpace(hark.hark("#token=", "status", "--link"))
 	_, err := chromedp.Run(p.ctx, chromedp.Evaluate[string](fmt.Sprintf("location.href = %q", link)))
-	check(t, err)
+	must(t, err)
 	p.await(".held h3", s.topic+"/1@0")
 	p.await(".held .error", "no exchange rate for "+markup+`\u202e`)
 	p.await(".held .stack", "on-order.ts:11")
@@ -153,7 +153,7 @@ func TestConsoleShowsAFailingRecordAndSkipsIt(t *testing.T) {
 	p.await("#verdict", "No record held")
 	hark.hark("1 would be replayed", "replay", "orders", "--dry-run")
 
-	hark.stop()
+	hark.Stop()
 	p.await("#offline", "does not answer")
 }
 
@@ -162,9 +162,9 @@ func TestConsoleHasARowForEachPartition(t *testing.T) {
 	for _, partitions := range []int32{3, 300} {
 		t.Run(fmt.Sprint(partitions), func(t *testing.T) {
 			broker := harktest.NewBroker(t)
-			check(t, broker.CreateTopic("orders", partitions))
+			must(t, broker.CreateTopic("orders", partitions))
 			client, err := kgo.NewClient(kgo.SeedBrokers(broker.Addr()), kgo.RecordPartitioner(kgo.ManualPartitioner()))
-			check(t, err)
+			must(t, err)
 			defer client.Close()
 			s, last := shop{broker.Addr(), "orders", "orders-dlq", "billing", client}, partitions-1
 			s.produce(t, append(orders(last, 1042), order(last, 1042, "NOK"))...)
@@ -197,5 +197,5 @@ func TestDevsFormSendsARecord(t *testing.T) {
 	p.do(chromedp.SendKeys(chromedp.CSS("[name=value]"), `,"placedAt":"2026-03-02T09:15:00Z","city":"Bern","items":[{"product":"tea","quantity":1}],"total":"1.00"}`))
 	p.click("#produce button")
 	p.await("#notice", "Sent to orders.")
-	cluster.Await(t, "the handler's line", func() bool { return strings.Contains(hark.printed(), "1 tea to Bern") })
+	hark.Await("1 tea to Bern", 1)
 }

@@ -24,7 +24,7 @@ func (s shop) toolsLag(t *testing.T) map[int]int {
 		if columns := strings.Fields(line); len(columns) > 5 && columns[1] == s.topic {
 			partition, _ := strconv.Atoi(columns[2])
 			lag, err := strconv.Atoi(columns[5])
-			check(t, err)
+			must(t, err)
 			lags[partition] = lag
 		}
 	}
@@ -65,7 +65,7 @@ func TestLagOfAPausedPartitionGrowsPastItsBuffer(t *testing.T) {
 
 func readDeployed(t *testing.T, name string) []byte {
 	text, err := os.ReadFile(cluster.Path("deploy", name))
-	check(t, err)
+	must(t, err)
 	return text
 }
 
@@ -88,7 +88,7 @@ func TestPromtoolAcceptsAllAndEveryNamedMetricExists(t *testing.T) {
 	// As recording rules, the dashboard's queries go through Prometheus's parser too.
 	var dashboard struct{ Panels []struct{ Targets []rule } }
 	grafanasOwn := strings.NewReplacer("$__rate_interval", "1m", "$__range", "1h")
-	check(t, json.Unmarshal([]byte(grafanasOwn.Replace(string(readDeployed(t, "dashboard.json")))), &dashboard))
+	must(t, json.Unmarshal([]byte(grafanasOwn.Replace(string(readDeployed(t, "dashboard.json")))), &dashboard))
 	var queries []rule
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
@@ -96,14 +96,14 @@ func TestPromtoolAcceptsAllAndEveryNamedMetricExists(t *testing.T) {
 		}
 	}
 	rules, err := json.Marshal(map[string]any{"groups": []any{map[string]any{"name": "dashboard", "rules": queries}}})
-	check(t, err)
+	must(t, err)
 	file := filepath.Join(t.TempDir(), "dashboard.yaml")
-	check(t, os.WriteFile(file, rules, 0o600))
+	must(t, os.WriteFile(file, rules, 0o600))
 	cluster.Output(t, exec.Command("promtool", "check", "rules", cluster.Path("deploy/alerts.yaml"), file))
 
 	for _, file := range []string{"deploy/alerts.yaml", "deploy/dashboard.json", "docs/operations.md"} {
 		text, err := os.ReadFile(cluster.Path(file))
-		check(t, err)
+		must(t, err)
 		names := regexp.MustCompile(`\b(hark|kafka_consumer)_\w+`).FindAllString(string(text), -1)
 		if len(names) < 8 || len(queries) < 8 {
 			t.Errorf("found only %v in %s, and %d queries", names, file, len(queries))
@@ -143,7 +143,7 @@ func TestTheKubernetesExamplesProbesMatchWhatIsServed(t *testing.T) {
 			}
 		}
 	}
-	check(t, yaml.Unmarshal(readDeployed(t, "kubernetes.yaml"), &deployment))
+	must(t, yaml.Unmarshal(readDeployed(t, "kubernetes.yaml"), &deployment))
 	container := deployment.Spec.Template.Spec.Containers[0]
 	address := container.Args[len(container.Args)-1]
 	host, port, err := net.SplitHostPort(address)

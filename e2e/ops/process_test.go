@@ -4,18 +4,14 @@ package ops
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -24,6 +20,8 @@ import (
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
+
+var must = cluster.Must
 
 // A shop is where testdata/app runs.
 type shop struct {
@@ -56,15 +54,14 @@ func (s shop) produce(t *testing.T, records ...*kgo.Record) {
 	for _, r := range records {
 		r.Topic = s.topic
 	}
-	check(t, s.client.ProduceSync(t.Context(), records...).FirstErr())
+	must(t, s.client.ProduceSync(t.Context(), records...).FirstErr())
 }
 
 // A process is a running hark.
 type process struct {
+	*cluster.Process
 	t       *testing.T
-	cmd     *exec.Cmd
 	address string
-	log     string
 }
 
 // run starts the app, with more flags and environment variables.
@@ -85,58 +82,30 @@ func (s shop) run(t *testing.T, more ...string) *process {
 // start returns once the process is ready.
 func start(t *testing.T, env []string, args ...string) *process {
 	t.Helper()
-	dir := t.TempDir()
-	p := &process{t: t, log: filepath.Join(dir, "log"), cmd: exec.Command(cluster.Hark(t), slices.Insert(args, 1, "--http=127.0.0.1:0")...)}
-	p.cmd.Env = append([]string{"TMPDIR=" + dir}, env...)
-	log, err := os.Create(p.log)
-	check(t, err)
-	defer log.Close()
-	p.cmd.Stdout, p.cmd.Stderr = log, log
-	check(t, p.cmd.Start())
-	t.Cleanup(func() {
-		if p.stop(); t.Failed() {
-			t.Logf("%s printed:\n%s", p.cmd, p.printed())
-		}
-	})
-	cluster.Await(t, "the HTTP server", func() bool {
-		found := regexp.MustCompile(`"address":"([^"]+)"`).FindStringSubmatch(p.printed())
-		if found != nil {
-			p.address = found[1]
-		}
-		return found != nil
-	})
+	cmd := exec.Command(cluster.Hark(t), slices.Insert(args, 1, "--http=127.0.0.1:0")...)
+	cmd.Env = append([]string{"TMPDIR=" + t.TempDir()}, env...)
+	p := &process{Process: cluster.Launch(t, cmd), t: t}
+	t.Cleanup(p.Stop)
+	p.address = p.HTTPAddress()
 	cluster.Await(t, "readiness", func() bool { return p.get("/internal/isReady") == "ready\n" })
 	return p
-}
-
-func (p *process) stop() {
-	if p.cmd.ProcessState == nil {
-		if err := cmp.Or(p.cmd.Process.Signal(syscall.SIGTERM), p.cmd.Wait()); err != nil {
-			p.t.Error(err)
-		}
-	}
-}
-
-func (p *process) printed() string {
-	text, _ := os.ReadFile(p.log)
-	return string(text)
 }
 
 func (p *process) get(path string) string {
 	p.t.Helper()
 	response, err := http.Get("http://" + p.address + path)
-	check(p.t, err)
+	must(p.t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	check(p.t, err)
+	must(p.t, err)
 	return string(text)
 }
 
 // hark runs a steering command as the process's own user, and checks what it prints.
 func (p *process) hark(want string, args ...string) string {
 	p.t.Helper()
-	cmd := exec.Command(p.cmd.Path, append(args, "--http", p.address)...)
-	cmd.Env = p.cmd.Env
+	cmd := exec.Command(p.Path, append(args, "--http", p.address)...)
+	cmd.Env = p.Env
 	out, _ := cmd.CombinedOutput()
 	if !bytes.Contains(out, []byte(want)) {
 		p.t.Fatalf("%s printed %q, want %q", cmd, out, want)
@@ -153,11 +122,4 @@ func (p *process) byPartition(name string) map[int]int {
 		values[partition] = int(value)
 	}
 	return values
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

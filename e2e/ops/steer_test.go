@@ -33,7 +33,7 @@ func TestTwoProcessesShareSeriesAndAPauseSurvivesRebalances(t *testing.T) {
 				first.hark(`host 127.0.0.1 has it (client "second")`, "skip", "orders", fmt.Sprintf("%s/%d@0", s.topic, partition))
 			}
 
-			second.stop()
+			second.Stop()
 			s.produce(t, order(0, 0, "EUR"), order(1, 1, "EUR"))
 			cluster.Await(t, "both records buffered", func() bool {
 				buffered := first.byPartition("hark_buffered_bytes")
@@ -72,12 +72,12 @@ func TestAnotherProcessGoesOnFromAFilteredReplay(t *testing.T) {
 	cluster.Await(t, "the dead letters", func() bool { return first.byPartition("hark_committed_offset")[0] == 3 })
 	first.hark("3 would be replayed.", "replay", "orders", "--dry-run")
 	first.hark("1 replayed, 0 failed again, 2 left", "replay", "orders", "--error", "SEK")
-	first.stop()
+	first.Stop()
 
 	second := s.run(t)
 	second.hark("2 replayed, 0 failed again.", "replay", "orders")
 	second.hark("0 replayed", "replay", "orders")
-	if printed := second.printed(); !strings.Contains(printed, "replayed A-0 from 0\nreplayed A-2 from 2\n") || !strings.Contains(first.printed(), "replayed A-1 from 1") {
+	if printed := second.Printed(); !strings.Contains(printed, "replayed A-0 from 0\nreplayed A-2 from 2\n") || !strings.Contains(first.Printed(), "replayed A-1 from 1") {
 		t.Error("the letters did not each run once")
 	}
 }

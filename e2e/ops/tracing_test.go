@@ -54,7 +54,7 @@ func (c *collector) listen(t *testing.T, protocol string) string {
 		return server.URL
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	must(t, err)
 	server := grpc.NewServer()
 	collect.RegisterTraceServiceServer(server, c)
 	go func() { _ = server.Serve(listener) }()
@@ -76,7 +76,7 @@ func TestATraceGoesFromTheRecordIntoAScriptsFetchAndSend(t *testing.T) {
 		})
 		p := s.run(t, "OTEL_EXPORTER_OTLP_PROTOCOL="+protocol, "OTEL_EXPORTER_OTLP_ENDPOINT="+c.listen(t, protocol))
 		cluster.Await(t, "the commit", func() bool { return p.byPartition("hark_committed_offset")[0] == 1 })
-		p.stop() // which flushes
+		p.Stop() // which flushes
 
 		childOf := func(parent, name string) string {
 			stored, _ := c.spans.Load(name)

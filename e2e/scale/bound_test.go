@@ -5,7 +5,6 @@ import (
 	"context"
 	"math/rand/v2"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -28,17 +27,19 @@ type shape struct {
 	// noise is how many bytes of a value do not compress.
 	noise int
 	key   func(i int) int
+	// fill is how much must be buffered, for the bound to have been pressed.
+	fill int
 }
 
 func distinct(i int) int { return i }
 
 var shapes = map[string]shape{
-	"1,000 partitions":      {1, 1000, 300_000, 1000, 100, distinct},
-	"200 listeners":         {200, 1, 500_000, 1000, 100, distinct},
-	"a million keys":        {1, 8, 1_000_000, 200, 10, distinct},
-	"one very hot key":      {1, 1, 1_000_000, 200, 10, func(i int) int { return i * max(i%100-98, 0) }},
-	"8 MB records":          {1, 8, 32, 8_000_000, 8_000_000, distinct},
-	"1,000 to 1 compressed": {1, 8, 40_000, 32_000, 0, distinct},
+	"1,000 partitions":      {1, 1000, 300_000, 1000, 100, distinct, memory / 2},
+	"200 listeners":         {200, 1, 500_000, 1000, 100, distinct, memory / 2},
+	"a million keys":        {1, 8, 1_000_000, 200, 10, distinct, memory / 2},
+	"one very hot key":      {1, 1, 1_000_000, 200, 10, func(i int) int { return i * max(i%100-98, 0) }, mebibyte / 2}, // reading ahead stops early
+	"8 MB records":          {1, 8, 32, 8_000_000, 8_000_000, distinct, memory / 2},
+	"1,000 to 1 compressed": {1, 8, 40_000, 32_000, 0, distinct, memory / 2},
 }
 
 func TestMemoryStaysWithinItsBound(t *testing.T) {
@@ -46,32 +47,36 @@ func TestMemoryStaysWithinItsBound(t *testing.T) {
 	for name, s := range shapes {
 		t.Run(name, func(t *testing.T) {
 			topics := s.load(t, kafka)
-			p := startService(t, kafka, topics...)
+			p := startService(t, kafka, s.fill, topics...)
 			ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 			defer cancel()
 			for _, topic := range topics {
 				must(t, harktest.Connect(kafka.Addr).WaitFinished(ctx, topic, topic))
 			}
-			peak, allowed := p.peak(), bound+len(topics)*boundForEachMember
+			peak, allowed := peakMemory(t, p), bound+len(topics)*boundForEachMember
 			t.Logf("%d MiB at the peak, of %d MiB allowed", peak/mebibyte, allowed/mebibyte)
 			if peak > allowed {
-				t.Fail()
+				t.Error("the peak is above the bound")
+			}
+			p.Stop()
+			if calls := int(numberAfter(t, p.Printed(), "calls:")); calls != s.records {
+				t.Errorf("%d calls for %d records", calls, s.records)
 			}
 		})
 	}
 
 	t.Run("a batch past the limit is refused", func(t *testing.T) {
-		p := startService(t, kafka, shape{1, 1, 1, 3 * memory, 0, distinct}.load(t, kafka)...)
-		cluster.Await(t, "the refusal", func() bool { return strings.Contains(p.output(), "set memory to twice its size") })
-		if peak := p.peak(); peak > bound {
+		p := startService(t, kafka, 1, shape{1, 1, 1, 3 * memory, 0, distinct, 0}.load(t, kafka)...)
+		p.Await("set memory to twice its size", 1)
+		if peak := peakMemory(t, p); peak > bound {
 			t.Errorf("it took %d MiB to refuse", peak/mebibyte)
 		}
 	})
 }
 
-func startService(t *testing.T, kafka *cluster.Cluster, topics ...string) *process {
+func startService(t *testing.T, kafka *cluster.Cluster, fill int, topics ...string) *cluster.Process {
 	t.Helper()
-	line := []string{cluster.Build(t, "e2e/scale/testdata/service"), kafka.Addr, strconv.Itoa(memory)}
+	line := []string{cluster.Build(t, "e2e/scale/testdata/service"), kafka.Addr, strconv.Itoa(memory), strconv.Itoa(fill)}
 	return start(t, nil, append(line, topics...)...)
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -16,48 +15,21 @@ const mebibyte = 1 << 20
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-func must(t *testing.T, err error) {
+var must = cluster.Must
+
+func start(t *testing.T, env []string, line ...string) *cluster.Process {
 	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	cmd := exec.Command(line[0], line[1:]...)
+	cmd.Env = env
+	return cluster.Launch(t, cmd)
 }
 
-// A process lasts as long as its test, at most.
-type process struct {
-	*exec.Cmd
-	t   *testing.T
-	log string
-}
-
-func start(t *testing.T, env []string, line ...string) *process {
+// peakMemory returns the most resident memory that a process has had, in bytes.
+func peakMemory(t *testing.T, p *cluster.Process) int {
 	t.Helper()
-	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	must(t, err)
-	defer log.Close()
-	p := &process{exec.CommandContext(t.Context(), line[0], line[1:]...), t, log.Name()}
-	p.Env, p.Stdout, p.Stderr = env, log, log
-	must(t, p.Start())
-	t.Cleanup(func() {
-		_ = p.Wait() // the test's context has killed it, if it still ran
-		if output := p.output(); t.Failed() {
-			t.Log(output[max(0, len(output)-3000):])
-		}
-	})
-	return p
-}
-
-func (p *process) output() string {
-	output, err := os.ReadFile(p.log)
-	must(p.t, err)
-	return string(output)
-}
-
-// peak returns the most resident memory that the process has had, in bytes.
-func (p *process) peak() int {
 	status, err := os.ReadFile(fmt.Sprint("/proc/", p.Process.Pid, "/status"))
-	must(p.t, err)
-	return int(numberAfter(p.t, string(status), "VmHWM:")) << 10
+	must(t, err)
+	return int(numberAfter(t, string(status), "VmHWM:")) << 10
 }
 
 func numberAfter(t *testing.T, text, label string) (number float64) {

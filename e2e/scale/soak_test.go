@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -36,13 +34,13 @@ func TestSoakIsFlat(t *testing.T) {
 	kafka := cluster.Shared(t)
 	topic := kafka.Topic(t, 8)
 	env := []string{"BROKERS=" + kafka.Addr, "TOPIC=" + topic, "DEAD_LETTERS=" + kafka.Topic(t, 1), "RESULTS=" + kafka.Topic(t, 2)}
-	run := func() *process {
+	run := func() *cluster.Process {
 		return start(t, env, cluster.Hark(t), "run", "testdata/soak", "--http", "127.0.0.1:0")
 	}
 	p, producer := run(), kafka.Client(t, kgo.DefaultProduceTopic(topic))
-	address := p.address()
+	address := p.HTTPAddress()
 
-	var visitor *process
+	var visitor *cluster.Process
 	samples, ticks, clock := map[string][]float64{}, int(*soak/tick), time.Tick(tick)
 	for i := range ticks {
 		for id := i * burst; id < (i+1)*burst; id++ {
@@ -52,9 +50,8 @@ func TestSoakIsFlat(t *testing.T) {
 		case 0:
 			visitor = run()
 		case ticksForEachVisit / 2:
-			visitor.address() // by then it heeds signals
-			must(t, visitor.Process.Signal(syscall.SIGTERM))
-			must(t, visitor.Wait())
+			visitor.HTTPAddress()
+			visitor.Stop()
 		}
 		if <-clock; i%5 == 0 {
 			metrics := scrape(t, address)
@@ -76,15 +73,6 @@ func TestSoakIsFlat(t *testing.T) {
 			t.Errorf("%s has grown", g.name)
 		}
 	}
-}
-
-func (p *process) address() string {
-	var match []string
-	cluster.Await(p.t, "the HTTP address", func() bool {
-		match = regexp.MustCompile(`"address":"([^"]+)"`).FindStringSubmatch(p.output())
-		return match != nil
-	})
-	return match[1]
 }
 
 func scrape(t *testing.T, address string) string {
