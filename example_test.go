@@ -135,3 +135,12 @@ func printSince(ctx context.Context, cfg *config.Config, yesterday time.Time) er
 	}
 	return nil
 }
+
+// A reader's records are bytes, and any decoder gives them a type.
+func ExampleDecoder_Record() {
+	decode := hark.Decoder[Order](hark.JSON[Order])
+	record, err := decode.Record(context.Background(), hark.Record[[]byte]{Offset: 7, Value: []byte(`{"id": "A1"}`)})
+	check(err)
+	fmt.Println(record.Offset, record.Value.ID)
+	// Output: 7 A1
+}

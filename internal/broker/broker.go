@@ -46,7 +46,7 @@ func Connect(ctx context.Context, properties config.Properties) (*kgo.Client, er
 	}
 	if err != nil {
 		go client.Close()
-		return nil, Explain(fmt.Errorf("connecting to Kafka at %s: %w", strings.Join(properties.Brokers(), ","), err))
+		return nil, diagnose.Explain(fmt.Errorf("connecting to Kafka at %s: %w", strings.Join(properties.Brokers(), ","), err))
 	}
 	return client, nil
 }
@@ -103,15 +103,7 @@ func Partitions(ctx context.Context, client *kgo.Client, topic string) (int32, e
 		return nil
 	})
 	if err := errors.Join(missing, final); err != nil {
-		return 0, Explain(fmt.Errorf("looking up topic %q: %w", topic, err))
+		return 0, diagnose.Explain(fmt.Errorf("looking up topic %q: %w", topic, err))
 	}
 	return int32(count), nil
-}
-
-// Explain adds the likely cause and its fix to an error, where they are known.
-func Explain(err error) error {
-	if cause := diagnose.Cause(err); cause != "" {
-		return fmt.Errorf("%w; %s", err, cause)
-	}
-	return err
 }

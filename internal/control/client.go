@@ -57,7 +57,7 @@ func Dial(ctx context.Context, base *url.URL, token string) (*Client, error) {
 	}
 	peer := conn.RemoteAddr().(*net.TCPAddr).AddrPort()
 	conn.Close()
-	return &Client{base: base, token: cmp.Or(token, LoadToken(peer)), http: &http.Client{
+	return &Client{base: base, token: cmp.Or(token, loadToken(peer)), http: &http.Client{
 		// The token goes to the address that it was looked up for, and nowhere else.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{

@@ -18,7 +18,7 @@ func TestATokenIsFoundOnlyForItsOwnAddress(t *testing.T) {
 		"127.0.0.1:1": "one", "[::ffff:127.0.0.1]:1": "one", "[::1]:1": "", "127.0.0.1:11": "",
 		"127.0.0.1:2": "two", "[::1]:2": "two", "192.0.2.1:2": "",
 	} {
-		if got := LoadToken(netip.MustParseAddrPort(address)); got != want {
+		if got := loadToken(netip.MustParseAddrPort(address)); got != want {
 			t.Errorf("%s has the token %q, want %q", address, got, want)
 		}
 	}

@@ -21,7 +21,7 @@ func EnvironmentToken(getenv func(string) string) string {
 // everyAddress stands for the host of a process that listens on all of them.
 const everyAddress = "any"
 
-// SaveToken leaves a token where [LoadToken] finds it for that address.
+// SaveToken leaves a token where [loadToken] finds it for that address.
 func SaveToken(at netip.AddrPort, token string) (remove func(), err error) {
 	dir := tokenDir()
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -46,11 +46,11 @@ func SaveToken(at netip.AddrPort, token string) (remove func(), err error) {
 	return func() { os.Remove(path) }, nil
 }
 
-// LoadToken returns the token of this user's process at an address, or "".
+// loadToken returns the token of this user's process at an address, or "".
 //
 // A token is found by the address alone, and by nothing that its server says, so
 // another user's server cannot ask for it.
-func LoadToken(at netip.AddrPort) string {
+func loadToken(at netip.AddrPort) string {
 	if checkPrivate(tokenDir()) != nil {
 		return ""
 	}

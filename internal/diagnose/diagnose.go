@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -135,4 +136,12 @@ func networkCause(err error) string {
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
+}
+
+// Explain adds the likely cause and its fix to an error, where they are known.
+func Explain(err error) error {
+	if cause := Cause(err); cause != "" {
+		return fmt.Errorf("%w; %s", err, cause)
+	}
+	return err
 }

@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/config"
+	"github.com/hark/hark/internal/testoutput"
 	"github.com/hark/hark/platform"
 	"github.com/hark/hark/status"
 )
@@ -32,7 +32,7 @@ type process struct {
 	s      *scene
 	name   string // its client.id
 	link   *link
-	log    logBuffer
+	log    testoutput.Buffer
 	// last is the status when it was stopped, for the report of a failed case.
 	last *status.Runtime
 }
@@ -255,25 +255,8 @@ func (p *process) awaitWaiting() {
 func (p *process) awaitLog(parts ...string) {
 	p.s.t.Helper()
 	p.s.await(fmt.Sprintf("a log line with %q", parts), func() bool {
-		return slices.ContainsFunc(p.log.lines(), func(line string) bool { return containsAll(line, parts) })
+		return slices.ContainsFunc(p.logLines(), func(line string) bool { return containsAll(line, parts) })
 	})
 }
 
-type logBuffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (b *logBuffer) Write(line []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(line)
-}
-
-func (b *logBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
-}
-
-func (b *logBuffer) lines() []string { return strings.Split(b.String(), "\n") }
+func (p *process) logLines() []string { return strings.Split(p.log.String(), "\n") }

@@ -60,7 +60,7 @@ func floodIsSummarised(s *scene) {
 	p := s.start(hark.Listener{Order: hark.ByKey}, firstTimes(10, fail))
 	s.finishOnce()
 	p.awaitLog(s.cause())
-	if lines := len(p.log.lines()); lines > 1000 {
+	if lines := len(p.logLines()); lines > 1000 {
 		s.t.Errorf("3,000 failures took %d lines of log", lines)
 	}
 }

@@ -1,7 +1,7 @@
 // Package offsets owns what is done to a group's commits from outside the group:
 // showing them, resetting them, and carrying them over from ZooKeeper.
 //
-// It imports the root package, config, seek, broker and zookeeper.
+// It imports the root package, config, seek, broker, diagnose and zookeeper.
 package offsets
 
 import (
@@ -17,6 +17,7 @@ import (
 
 	"github.com/hark/hark/config"
 	"github.com/hark/hark/internal/broker"
+	"github.com/hark/hark/internal/diagnose"
 	"github.com/hark/hark/internal/zookeeper"
 )
 
@@ -56,7 +57,7 @@ func Open(ctx context.Context, properties config.Properties, name string) (*Grou
 func (g *Group) Close() { g.admin.Close() }
 
 func (g *Group) fail(doing string, err error) error {
-	return broker.Explain(fmt.Errorf("%s group %q: %w", doing, g.name, err))
+	return diagnose.Explain(fmt.Errorf("%s group %q: %w", doing, g.name, err))
 }
 
 // Positions returns the group's position in each partition of some topics or, given
