@@ -69,6 +69,7 @@ func TestGenNamesWhatIsWrong(t *testing.T) {
 		"there is no .avsc file":          {"team.json", teamSchema},
 		`unknown type "hr.Member"`:        {"team.avsc", teamSchema},
 		"a.avsc:2: an Avro schema must":   {"a.avsc", "{\n\"type\" \"int\"}"},
+		`an object has no "type"`:         {"a.avsc", `{"subject": "a", "version": 1, "id": 1, "schema": "\"int\""}`},
 		"save it as UTF-8":                {"a.avsc", "\xff\xfe\"\x00i\x00n\x00t\x00\"\x00"},
 		"invalid default":                 {"a.avsc", `{"type": "record", "name": "R", "fields": [{"name": "n", "type": "int", "default": null}]}`},
 		"a and b define Size differently": {"a.avsc", size("S"), "b.avsc", size("L")},

@@ -73,10 +73,14 @@ func promotes(w, r schema.Kind) bool {
 // microseconds, a decimal with its point moved, or the text "1.50" read as a
 // decimal's bytes, are silently wrong values.
 func sameMeaning(w, r *schema.Type) bool {
-	if w.Logical != schema.Plain && r.Logical != schema.Plain {
+	switch {
+	case w.Logical != schema.Plain && r.Logical != schema.Plain:
 		return w.Logical == r.Logical && w.Scale == r.Scale
+	case w.Logical.IsDecimal(), r.Logical.IsDecimal():
+		return w.Kind == r.Kind
+	default:
+		return true
 	}
-	return !(w.Kind == schema.String && r.Logical.IsDecimal() || w.Logical.IsDecimal() && r.Kind == schema.String)
 }
 
 // choice is a reader's union, ready to be searched.

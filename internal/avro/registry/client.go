@@ -4,7 +4,7 @@
 // Whatever keeps a schema from being fetched is [hark.Unavailable], a 404 too:
 // a lagging replica gives that answer, and so does Karapace for a missing permission.
 //
-// It may import the root package, config, schema, and internal/failure, diagnose and frame.
+// It may import the root package, config, schema, and internal/failure, feed, diagnose and frame.
 package registry
 
 import (

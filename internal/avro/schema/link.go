@@ -166,6 +166,9 @@ func (k *linker) link(node any, namespace string) any {
 		if name := definedName(node, namespace); name != "" {
 			return k.define(name, namespace)
 		}
+		if node["type"] == nil {
+			k.err = errors.New(`an object has no "type"; a protocol or a registry's answer is not itself a schema`)
+		}
 		if name, ok := node["type"].(string); ok {
 			if _, builtIn := kindOf(name); !builtIn {
 				return k.use(name, namespace)
