@@ -56,6 +56,7 @@ func produceCommand(in *invocation) *cobra.Command {
 }
 
 func produce(ctx context.Context, in *invocation, cfg *config.Config, sender *lines.Import) error {
+	defer spaceCollectionsOut()()
 	client, err := broker.Connect(ctx, cfg.Kafka)
 	if err != nil {
 		return err

@@ -67,9 +67,13 @@ func (e *Export) Run(ctx context.Context, reader *hark.Reader, out io.Writer) (e
 }
 
 func (e *Export) write(ctx context.Context, batch []hark.Record[[]byte]) (err error) {
+	bare := e.Layout == Layout{} // the usual case, in which the call would cost more than the copy
 	for i := range batch {
 		r, passed := &batch[i], false
-		if e.pending, err = e.append(ctx, e.pending, r); err != nil {
+		if bare && !r.Tombstone {
+			e.pending = append(e.pending, r.Value...)
+			e.pending = append(e.pending, '\n')
+		} else if e.pending, err = e.append(ctx, e.pending, r); err != nil {
 			if passed, err = e.mend(ctx, r, err); err != nil {
 				return err
 			}
