@@ -24,6 +24,7 @@ var noteChecks = []check{
 	{"a note outlasts a clean election", oneKind, afterElection(10, 2, 6)},
 	{"a note is cut where the log was truncated", oneKind, afterElection(5, 2, 5, 6, 7, 8, 9)},
 	{"a commit goes back to where the log was truncated", oneKind, afterElection(1, 1, 2, 3, 4, 5, 6, 7, 8, 9)},
+	{"a commit from an epoch that the log never had goes back to a safe place", oneKind, unknownEpoch},
 	{"a refused note leaves a plain commit", basicKinds, refusedNote},
 	{"a full note makes the partition wait", oneKind, fullNote},
 }
@@ -114,6 +115,29 @@ func afterElection(end int64, rerun ...int64) func(*scene) {
 		s.awaitFinished()
 		s.expectOffsets(s.find(by(p)), rerun...)
 	}
+}
+
+// unknownEpoch has the commit name an epoch that the new leader knows nothing of. That
+// leader's copy of the epoch before may then differ from what was read, from its start on.
+func unknownEpoch(s *scene) {
+	leaveNote(s)
+	p := s.launch()
+	p.link.inject(faults{request: hideLeaderEpoch, response: func(response kmsg.Response) {
+		switch r := response.(type) {
+		case *kmsg.MetadataResponse:
+			for _, topic := range r.Topics {
+				topic.Partitions[0].LeaderEpoch = 2
+			}
+		case *kmsg.OffsetFetchResponse:
+			r.Groups[0].Topics[0].Partitions[0].LeaderEpoch = 1
+		case *kmsg.OffsetForLeaderEpochResponse:
+			answer := &r.Topics[0].Partitions[0]
+			answer.LeaderEpoch, answer.EndOffset = 0, 1
+		}
+	}})
+	s.must(p.Start(p.listener(byKeySingly, succeed)))
+	s.awaitFinished()
+	s.expectOffsets(s.find(by(p)), 0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
 }
 
 // hideLeaderEpoch keeps the broker from learning of an election that the link made up.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/hark/hark"
 )
@@ -20,6 +21,7 @@ var positionChecks = []check{
 	{"latest reads a partition added while it runs", basicKinds, partitionAddedWhileRunning},
 	{"latest reads a partition added while it is stopped", basicKinds, partitionAddedWhileStopped},
 	{"latest resumes where it first started", allKinds, latestResumes},
+	{"latest does not take a commit that was left out of an answer for none", oneKind, commitLeftOut},
 	{"a missing topic is waited for", basicKinds, missingTopic("earliest")},
 	{"a missing topic is read from its start under latest", basicKinds, missingTopic("latest")},
 }
@@ -152,6 +154,19 @@ func latestResumes(s *scene) {
 	s.produce(0, "c")
 	s.produce(1, "d")
 	s.start(hark.Listener{}, succeed)
+	s.finishOnce()
+}
+
+func commitLeftOut(s *scene) {
+	startAtLatest(s, succeed).stop()
+	s.produce(0, "a", "b")
+	p := s.launch()
+	p.link.inject(faults{response: func(response kmsg.Response) {
+		if r, ok := response.(*kmsg.OffsetFetchResponse); ok && p.link.count(kmsg.OffsetFetch) <= 2 {
+			r.Groups[0].Topics = nil
+		}
+	}})
+	s.must(p.Start(p.listener(hark.Listener{}, succeed)))
 	s.finishOnce()
 }
 

@@ -17,6 +17,7 @@ var stopChecks = []check{
 	{"a stop does not outwait grace for a call that ignores it", goKinds, graceAbandons},
 	{"a shutdown can be cut short", basicKinds, shutdownCutShort},
 	{"a stop needs no broker", basicKinds, stopWithoutBroker},
+	{"a stop does not wait for a join, and leaves the group", oneKind, stopWhileJoining},
 	{"Run returns nil after draining", oneKind, runDrains},
 }
 
@@ -111,6 +112,24 @@ func stopWithoutBroker(s *scene) {
 	expect(s, "ready", p.Status().Ready, false)
 	p.stop()
 	expect(s, "requests", p.link.count(kmsg.Metadata), 0)
+}
+
+func stopWhileJoining(s *scene) {
+	s.config.Grace = 2 * patience
+	s.properties["max.poll.interval.ms"], s.properties["session.timeout.ms"] = "600000", "300000"
+	s.create(s.topic, 1)
+	p, joined, answered := s.launch(), s.latch(), s.latch()
+	defer answered.open()
+	p.link.inject(faults{response: func(response kmsg.Response) {
+		if r, ok := response.(*kmsg.JoinGroupResponse); ok && r.ErrorCode == 0 {
+			joined.open()
+			_ = answered.wait(s.ctx, call{})
+		}
+	}})
+	s.must(p.Start(p.listener(hark.Listener{}, succeed)))
+	s.await("the join", joined.isOpen)
+	p.stop()
+	s.await("the group to be empty", func() bool { return len(s.describe().Members) == 0 })
 }
 
 func runDrains(s *scene) {

@@ -63,8 +63,15 @@ func (s *session) commitLast(ctx context.Context, readings []*reading) error {
 	err := s.insist(ctx, func(r *reading) bool { return last[r] })
 	if err != nil {
 		s.Logger.Error("the last commit failed; what has finished since the one before will run again", "error", explain(err))
+		return err
 	}
-	return err
+	s.mu.Lock()
+	missing := slices.DeleteFunc(slices.Clone(readings), func(r *reading) bool { return len(r.topic.leaders) > 0 })
+	s.mu.Unlock()
+	if len(missing) > 0 { // a commit might land on a new topic of that name, and skip its records
+		s.Logger.Warn("the topic is missing, so there is no last commit", "topic", missing[0].topic.name)
+	}
+	return nil
 }
 
 // insist commits, and keeps trying while that can help.
