@@ -213,42 +213,6 @@ func (a *App) register(all []*running, handlers []opened) error {
 	return nil
 }
 
-// StartListener starts a listener of the folder again, after [App.StopListener].
-// It is harmless if the listener is running.
-func (a *App) StartListener(ctx context.Context, name string) error {
-	a.mu.Lock()
-	i := slices.IndexFunc(a.declared, func(l ListenerConfig) bool { return l.Name == name })
-	switch {
-	case a.running[name] != nil:
-		a.mu.Unlock()
-		return nil
-	case i < 0:
-		a.mu.Unlock()
-		return ConfigError{fmt.Errorf("the folder has no listener %q", name)}
-	}
-	r := a.reserve(a.declared[i])
-	a.mu.Unlock()
-	return a.launch(ctx, r)
-}
-
-// StopListener stops the listener that status shows under a name, as
-// [hark.Runtime.Stop] does, and says whether there was one.
-func (a *App) StopListener(ctx context.Context, name string) (found bool, err error) {
-	return a.stop(ctx, func() *running { return a.running[name] })
-}
-
-// stop stops the listener that choose, which is called under the lock, returns.
-func (a *App) stop(ctx context.Context, choose func() *running) (found bool, err error) {
-	a.mu.Lock()
-	r := choose()
-	wait, err := a.beginStop(r)
-	a.mu.Unlock()
-	if wait != nil {
-		err = wait(ctx)
-	}
-	return r != nil, err
-}
-
 // beginStop returns a nil wait if nothing has to drain. The caller holds the lock.
 func (a *App) beginStop(r *running) (wait func(context.Context) error, err error) {
 	if r == nil {

@@ -96,9 +96,15 @@ func (a *App) StopListening(ctx context.Context, destination, configurationJSON 
 	if err != nil {
 		return err
 	}
-	found, err := a.stop(ctx, func() *running { return a.dynamic[key] })
-	if !found {
+	a.mu.Lock()
+	r := a.dynamic[key]
+	wait, err := a.beginStop(r)
+	a.mu.Unlock()
+	if r == nil {
 		a.options.Logger.Info("nothing to stop: no listener was started for this topic with this configuration", "topic", destination)
+	}
+	if wait != nil {
+		err = wait(ctx)
 	}
 	return err
 }

@@ -101,17 +101,3 @@ func TestConcurrentStartsAndStops(t *testing.T) {
 	r.finish("/a.ts", "t")
 	r.wantPrinted("a once\n")
 }
-
-func TestStopListenerAndStartItAgain(t *testing.T) {
-	r := startApp(t, files{"hark.conf": "listeners.a { topic = t, handler = a }", "a.ts": printer("a")}, "t")
-	found, err := r.StopListener(r.ctx, "a")
-	must(t, errors.Join(err, r.Reload(r.ctx)))
-	if !found || len(r.Listeners()) != 0 {
-		t.Errorf("found = %v, listeners after a reload = %v", found, r.Listeners())
-	}
-	wantError(t, r.StartListener(r.ctx, "b"), `no listener "b"`)
-	must(t, errors.Join(r.StartListener(r.ctx, "a"), r.StartListener(r.ctx, "a")))
-	r.produce("t", "1")
-	r.finish("a", "t")
-	r.wantPrinted("a 1\n")
-}

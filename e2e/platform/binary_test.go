@@ -1,13 +1,11 @@
 package platform_test
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,43 +19,11 @@ import (
 	"github.com/hark/hark/harktest"
 )
 
-// A process is the hark binary, with both of its streams in one file.
-type process struct {
-	*exec.Cmd
-	t   *testing.T
-	log string
-}
-
-func startHark(t *testing.T, env []string, args ...string) *process {
+func startHark(t *testing.T, env []string, args ...string) *cluster.Process {
 	t.Helper()
-	p := &process{exec.CommandContext(patient(t), cluster.Hark(t), args...), t, filepath.Join(t.TempDir(), "log")}
-	log, err := os.Create(p.log)
-	must(t, err)
-	defer log.Close()
-	p.Env, p.Stdout, p.Stderr = append(os.Environ(), env...), log, log
-	must(t, p.Start())
-	t.Cleanup(func() {
-		if _ = p.Wait(); t.Failed() { // the test's context has ended it
-			t.Log(p.output())
-		}
-	})
-	return p
-}
-
-func (p *process) output() string {
-	text, err := os.ReadFile(p.log)
-	must(p.t, err)
-	return string(text)
-}
-
-func (p *process) await(text string, count int) {
-	p.t.Helper()
-	cluster.Await(p.t, fmt.Sprintf("hark prints %q %d times", text, count), func() bool { return strings.Count(p.output(), text) >= count })
-}
-
-func (p *process) terminate() {
-	p.t.Helper()
-	must(p.t, errors.Join(p.Process.Signal(syscall.SIGTERM), p.Wait()))
+	cmd := exec.CommandContext(patient(t), cluster.Hark(t), args...)
+	cmd.Env = append(os.Environ(), env...)
+	return cluster.Launch(t, cmd)
 }
 
 func TestHangUpReloadsWithNoRebalanceLossOrRepeat(t *testing.T) {
@@ -83,20 +49,20 @@ func TestHangUpReloadsWithNoRebalanceLossOrRepeat(t *testing.T) {
 			messages[i] = hark.Message{Topic: topic, Key: value, Value: value}
 		}
 		must(t, client.Produce(ctx, messages...))
-		p.await(fmt.Sprintf("version %d record", round), 1)
+		p.Await(fmt.Sprintf("version %d record", round), 1)
 		if round == 0 {
 			before = members(t, admin, group)
 		}
 		version(round + 1)
 		must(t, p.Process.Signal(syscall.SIGHUP))
-		p.await(`"reloaded"`, round+1)
+		p.Await(`"reloaded"`, round+1)
 	}
 	must(t, client.WaitFinished(ctx, group, topic))
 	if after := members(t, admin, group); len(before) != 1 || !maps.EqualFunc(before, after, slices.Equal) {
 		t.Errorf("members went from %v to %v", before, after)
 	}
-	p.terminate()
-	output := p.output()
+	p.Stop()
+	output := p.Printed()
 	for i := range rounds * perRound {
 		if n := strings.Count(output, fmt.Sprintf(" record %d\n", i)); n != 1 {
 			t.Errorf("record %d ran %d times", i, n)
@@ -106,17 +72,13 @@ func TestHangUpReloadsWithNoRebalanceLossOrRepeat(t *testing.T) {
 
 // TestCheckoutExample needs zod, which .ci/install provides.
 func TestCheckoutExample(t *testing.T) {
-	service := exec.CommandContext(t.Context(), cluster.Build(t, "examples/checkout/payments"), "-addr", "127.0.0.1:0")
-	stdout, err := service.StdoutPipe()
-	must(t, errors.Join(err, service.Start()))
-	t.Cleanup(func() { _ = service.Wait() }) // the test's context has ended it
-	url, err := bufio.NewReader(stdout).ReadString('\n')
-	must(t, err)
-	env, dir := []string{"PAYMENTS_URL=" + strings.TrimSpace(url)}, cluster.Path("examples", "checkout")
+	service := cluster.Launch(t, exec.Command(cluster.Build(t, "examples/checkout/payments"), "-addr", "127.0.0.1:0"))
+	service.Await("\n", 1)
+	env, dir := []string{"PAYMENTS_URL=" + strings.TrimSpace(service.Printed())}, cluster.Path("examples", "checkout")
 
 	test := startHark(t, env, "test", dir)
 	must(t, test.Wait())
-	if want := `sent to payments: key customer-23, value {"checkout":"c-2","status":"declined"}`; !strings.Contains(test.output(), want) {
+	if want := `sent to payments: key customer-23, value {"checkout":"c-2","status":"declined"}`; !strings.Contains(test.Printed(), want) {
 		t.Errorf("hark test did not show %s", want)
 	}
 
@@ -127,7 +89,7 @@ func TestCheckoutExample(t *testing.T) {
 		hark.Message{Topic: "checkouts", Value: []byte(`{"id": "good", "cents": 1, "currency": "EUR"}`)})))
 	p := startHark(t, append(env, "BROKERS="+broker.Addr()), "run", dir, "--http", "off")
 	must(t, broker.WaitFinished(ctx, "checkout", "checkouts"))
-	p.terminate()
+	p.Stop()
 	letters, err := broker.DeadLetters(ctx, "checkouts-dlq")
 	must(t, err)
 	if len(letters) != 1 || letters[0].Attempts != 1 || !strings.Contains(letters[0].Error, "see cents") {

@@ -22,12 +22,7 @@ import (
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = cluster.Must
 
 func patient(t *testing.T) context.Context {
 	t.Helper()

@@ -33,9 +33,6 @@ type heap struct {
 	used, limit int
 }
 
-// Allocated returns the bytes in the VM's heap.
-func (vm *VM) Allocated() int { return vm.heap.used }
-
 func (vm *VM) newRuntime(limit int) uintptr {
 	vm.heap = heap{blocks: map[uintptr]int{}, limit: limit}
 	const length = int(unsafe.Sizeof(lib.TJSMallocFunctions{}))
