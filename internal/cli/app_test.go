@@ -192,6 +192,8 @@ func TestTestShowsSendsAndFailures(t *testing.T) {
 	runHark(t, "test", dir).expect(exitFailed, "FAIL  orders  "+samples+":1-4\n", "FAIL  orders  "+samples+":3\n", "h.ts:3",
 		"ok    orders  "+samples+":4\n"+`      sent to out: key k\x1b, value {"n":3}`, "2 passed, 1 failed")
 
+	save(t, dir, "samples/orders.jsonl", "\xff\xfe1\x00\r\x00\n\x00") // as PowerShell's > writes it
+	runHark(t, "test", dir).expect(exitDone, `value {"n":1}`)
 	save(t, dir, "samples/orders.jsonl", "1\n{\n")
 	runHark(t, "test", dir).expect(exitUsage, samples+":2: encoding this line")
 	save(t, dir, "samples/orders.jsonl", "[\n1,\n2\n]\n")
