@@ -7,6 +7,7 @@ import (
 	"log"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/twmb/avro"
@@ -27,11 +28,11 @@ func init() {
 	rows = append(rows, soakRow())
 }
 
-func scriptProgram(handler string) Program {
+func scriptProgram(env ...string) Program {
 	hark := goProgram("cmd/hark", "run", "--http", "off", inRepo(scriptFolder))
 	return func(ctx context.Context, b *Bench) ([]string, error) {
 		line, err := hark(ctx, b)
-		return append([]string{"env", "BENCH_HANDLER=" + handler}, line...), err
+		return slices.Concat([]string{"env"}, env, line), err
 	}
 }
 
@@ -42,7 +43,7 @@ func scriptRow(format, fields, reads string) Row {
 		Name: "script-" + format + "-" + fields, Title: "TypeScript handler, " + reads + " of " + map[string]string{"avro": "Avro", "json": "JSON"}[format],
 		Input: in, Setup: scriptSetup(format, fields),
 		Contenders: []Contender{
-			{Name: harkByPartition, Program: scriptProgram("/on-order.ts")},
+			{Name: harkByPartition, Program: scriptProgram("BENCH_HANDLER=/on-order.ts")},
 			{Name: peer, Program: kafkajsProgram, Input: in.sized(400_000, 80_000)},
 		},
 		Targets: []Target{
@@ -60,6 +61,7 @@ func scriptRow(format, fields, reads string) Row {
 var memoryGrowth = Metric{"peak memory over that after a fifth of the run", "", false}
 
 // soakRow repeats a few orders, which compress well enough to load 20 million quickly.
+// Its buffer is small: the default one swings by tens of MiB, which would hide a leak.
 func soakRow() Row {
 	orders, made := scriptOrders("avro", "few"), [64][]byte{}
 	record := func(rng *rand.Rand, _ int) (key, value []byte, weight uint32) {
@@ -70,10 +72,10 @@ func soakRow() Row {
 		return nil, made[i], 0
 	}
 	return Row{
-		Name: "script-soak", Title: "TypeScript handler, 20 million records of Avro",
+		Name: "script-soak", Title: "TypeScript handler, 20 million records of Avro, memory = 16MiB",
 		Input: &Input{Name: "order-soak", Records: 20_000_000, Record: record, Codec: kgo.Lz4Compression()},
 		Setup: scriptSetup("avro", "few"), Measure: measureSoak,
-		Contenders: []Contender{{Name: harkByPartition, Program: scriptProgram("/soak.ts")}},
+		Contenders: []Contender{{Name: harkByPartition, Program: scriptProgram("BENCH_HANDLER=/soak.ts", "BENCH_MEMORY=16MiB")}},
 		Targets:    []Target{{Of: harkByPartition, Metric: memoryGrowth, Base: 1, Times: 1.1}},
 	}
 }
