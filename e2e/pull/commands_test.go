@@ -27,13 +27,13 @@ func TestConsumeEndsOnATransactionalTopic(t *testing.T) {
 	topic, group := c.Topic(t, 1), cluster.Name(t)
 	client := c.Client(t, kgo.TransactionalID(topic), kgo.DefaultProduceTopic(topic))
 	write := func(value string) {
-		check(t, client.BeginTransaction())
-		check(t, client.ProduceSync(t.Context(), kgo.StringRecord(value)).FirstErr())
+		must(t, client.BeginTransaction())
+		must(t, client.ProduceSync(t.Context(), kgo.StringRecord(value)).FirstErr())
 	}
 	write("committed")
-	check(t, client.EndTransaction(t.Context(), kgo.TryCommit))
+	must(t, client.EndTransaction(t.Context(), kgo.TryCommit))
 	write("aborted")
-	check(t, client.EndTransaction(t.Context(), kgo.TryAbort))
+	must(t, client.EndTransaction(t.Context(), kgo.TryAbort))
 	write("open")
 
 	equal(t, hark(t, c, "", "consume", topic, "-e", "-G", group), "committed\n")
@@ -136,7 +136,7 @@ func TestResetIsRefusedWhileTheGroupIsLive(t *testing.T) {
 				t.Errorf("the reset gave %v, %s", err, out)
 			}
 			member.signal(syscall.SIGTERM)
-			check(t, member.Wait())
+			must(t, member.Wait())
 			hark(t, c, "", reset...)
 			equal(t, hark(t, c, "", "consume", topic, "-G", group, "-e"), "2\n")
 		})

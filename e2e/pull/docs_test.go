@@ -5,24 +5,22 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/hark/hark/e2e/cluster"
 	"github.com/hark/hark/harktest"
+	"github.com/hark/hark/internal/testdocs"
 )
 
 // examples joins a page's code in one language, with addr for its addresses. It
 // leaves out what needs ZooKeeper.
 func examples(t *testing.T, page, language, addr string) string {
 	t.Helper()
-	text, err := os.ReadFile(cluster.Path("docs/" + page))
-	check(t, err)
 	var code strings.Builder
-	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
-		if !strings.Contains(block[1], "zookeeper.connect") {
-			code.WriteString(block[1])
+	for _, b := range testdocs.Blocks(t, language) {
+		if b.Page == "docs/"+page && !strings.Contains(b.Code, "zookeeper.connect") {
+			code.WriteString(b.Code)
 		}
 	}
 	if code.Len() == 0 {
@@ -42,12 +40,12 @@ func TestTheManualsExamplesRun(t *testing.T) {
 			t.Parallel()
 			broker, registry, dir := harktest.NewBroker(t), harktest.NewRegistry(t), t.TempDir()
 			for _, topic := range []string{"orders", "orders-copy", "greetings", "events", "clicks", "test123"} {
-				check(t, broker.CreateTopic(topic, 1))
+				must(t, broker.CreateTopic(topic, 1))
 			}
 			_, err := registry.Register("orders-value", `{"type":"record","name":"Order","fields":[{"name":"id","type":"int"}]}`)
-			check(t, err)
+			must(t, err)
 			config := filepath.Join(dir, "client.properties")
-			check(t, os.WriteFile(config, fmt.Appendf(nil, "bootstrap.servers=%s\nschema.registry.url=%s\n", broker.Addr(), registry.URL()), 0o600))
+			must(t, os.WriteFile(config, fmt.Appendf(nil, "bootstrap.servers=%s\nschema.registry.url=%s\n", broker.Addr(), registry.URL()), 0o600))
 			cluster.Output(t, command(t, `{"id":7}`, "produce", "orders", "--value", "avro", "-F", config))
 
 			code := examples(t, c.page, c.language, broker.Addr()) + c.after

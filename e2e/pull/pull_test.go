@@ -20,12 +20,7 @@ import (
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = cluster.Must
 
 func equal(t *testing.T, got, want string) {
 	t.Helper()
@@ -67,7 +62,7 @@ func topicOf(t *testing.T, c *cluster.Cluster, lines string) string {
 func committed(t *testing.T, c *cluster.Cluster, group, topic string) int64 {
 	t.Helper()
 	commits, err := kadm.NewClient(c.Client(t)).FetchOffsets(t.Context(), group)
-	check(t, err)
+	must(t, err)
 	if commit, ok := commits.Lookup(topic, 0); ok {
 		return commit.At
 	}
@@ -98,7 +93,7 @@ func rscript(t *testing.T, script string, args ...string) *exec.Cmd {
 	path := filepath.Join("testdata", script)
 	if !strings.HasSuffix(script, ".R") {
 		path = filepath.Join(t.TempDir(), "script.R")
-		check(t, os.WriteFile(path, []byte("library(hark)\nargs <- commandArgs(TRUE)\n"+script), 0o600))
+		must(t, os.WriteFile(path, []byte("library(hark)\nargs <- commandArgs(TRUE)\n"+script), 0o600))
 	}
 	cmd := exec.CommandContext(t.Context(), "Rscript", append([]string{"--vanilla", path}, args...)...)
 	// A killed R leaves its temporary folder behind.
@@ -116,9 +111,9 @@ type running struct {
 func start(t *testing.T, cmd *exec.Cmd) running {
 	t.Helper()
 	out, err := cmd.StdoutPipe()
-	check(t, err)
+	must(t, err)
 	cmd.Stderr = t.Output()
-	check(t, cmd.Start())
+	must(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // the test's context has killed it
 	return running{cmd, t, bufio.NewScanner(out)}
 }
@@ -132,5 +127,5 @@ func (r running) expect(line string) {
 
 func (r running) signal(s syscall.Signal) {
 	r.t.Helper()
-	check(r.t, r.Process.Signal(s))
+	must(r.t, r.Process.Signal(s))
 }

@@ -55,7 +55,7 @@ func TestKillingRSkipsNothing(t *testing.T) {
 				cat(consumer$process$get_pid(), "\n", sep = ""); Sys.sleep(600)`, kafka.Addr, topic, group))
 			r.lines.Scan()
 			_, err := strconv.Atoi(r.lines.Text()) // the child's process id, and nothing that a read printed
-			check(t, err)
+			must(t, err)
 			r.signal(syscall.SIGKILL)
 			cluster.Await(t, "the child to end", func() bool {
 				stat, err := os.ReadFile(filepath.Join("/proc", r.lines.Text(), "stat"))
@@ -91,7 +91,7 @@ func TestCtrlCInterruptsAReadAndLosesNothing(t *testing.T) {
 	r.signal(syscall.SIGINT)
 	r.expect("interrupted")
 	r.expect("2")
-	check(t, r.Wait())
+	must(t, r.Wait())
 	if got := committed(t, c, group, topic); got > 2 {
 		t.Errorf("the commit is %d, but R has read 2", got)
 	}
@@ -141,16 +141,16 @@ func TestRReadsAvro(t *testing.T) {
 	t.Parallel()
 	c, registry := cluster.Shared(t), harktest.NewRegistry(t)
 	topic, config := c.Topic(t, 1), filepath.Join(t.TempDir(), "client.properties")
-	check(t, os.WriteFile(config, fmt.Appendf(nil, "bootstrap.servers=%s\r\nschema.registry.url=%s\r\n", c.Addr, registry.URL()), 0o600))
+	must(t, os.WriteFile(config, fmt.Appendf(nil, "bootstrap.servers=%s\r\nschema.registry.url=%s\r\n", c.Addr, registry.URL()), 0o600))
 	write := func(schema, lines string) {
 		_, err := registry.Register(topic+"-value", schema)
-		check(t, err)
+		must(t, err)
 		hark(t, c, lines, "produce", topic, "-F", config, "--value", "avro")
 	}
 	schema, err := os.ReadFile("testdata/event.avsc")
-	check(t, err)
+	must(t, err)
 	events, err := os.ReadFile("testdata/events.jsonl")
-	check(t, err)
+	must(t, err)
 	write(string(schema), string(events))
 	write(`{"type":"record","name":"Event","fields":[{"name":"id","type":"int"},{"name":"added","type":"boolean"}]}`, `{"id":3,"added":true}`)
 	cluster.Output(t, rscript(t, "avro.R", topic, config))
@@ -163,7 +163,7 @@ func TestRWarnsWhenRetentionCutTheRange(t *testing.T) {
 	var cut kadm.Offsets
 	cut.AddOffset(topic, 0, 8, -1)
 	_, err := kadm.NewClient(c.Client(t)).DeleteRecords(t.Context(), cut)
-	check(t, err)
+	must(t, err)
 	equal(t, cluster.Output(t, rscript(t, `
 		for (from in list(Sys.Date() - 1, 3, 8, NULL)) {
 			writeLines(tryCatch(toString(hark_read(args[2], args[1], from = from)$value), hark_retention = function(w) "cut"))

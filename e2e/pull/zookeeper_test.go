@@ -26,20 +26,20 @@ func startZooKeeper(t *testing.T) (host string, conn *zk.Conn) {
 	host = fmt.Sprintf("127.%d.%d.1", 1+rand.N(250), rand.N(250))
 	address, dir := net.JoinHostPort(host, "2181"), t.TempDir()
 	free, err := net.Listen("tcp", address)
-	check(t, err)
-	check(t, free.Close())
+	must(t, err)
+	must(t, free.Close())
 	settings := fmt.Sprintf("dataDir=%s\nclientPort=2181\nclientPortAddress=%s\nadmin.enableServer=false\nforceSync=no\npreAllocSize=64\n", dir, host)
-	check(t, os.WriteFile(filepath.Join(dir, "zoo.cfg"), []byte(settings), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "zoo.cfg"), []byte(settings), 0o600))
 	server := exec.Command("java", "-Xmx128m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", "/usr/share/java/zookeeper.jar",
 		"org.apache.zookeeper.server.ZooKeeperServerMain", filepath.Join(dir, "zoo.cfg"))
 	server.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	check(t, server.Start())
+	must(t, server.Start())
 	t.Cleanup(func() {
 		_ = server.Process.Kill()
 		_ = server.Wait()
 	})
 	conn, _, err = zk.Connect([]string{address}, 30*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
-	check(t, err)
+	must(t, err)
 	t.Cleanup(conn.Close)
 	cluster.Await(t, "ZooKeeper", func() bool { return conn.State() == zk.StateHasSession })
 	return host, conn
@@ -51,7 +51,7 @@ func store(t *testing.T, conn *zk.Conn, path, data string) {
 		store(t, conn, filepath.Dir(path), "")
 	}
 	_, err := conn.Create(path, []byte(data), 0, zk.WorldACL(zk.PermAll))
-	check(t, err)
+	must(t, err)
 }
 
 func TestZooKeeper(t *testing.T) {
@@ -93,8 +93,8 @@ func TestZooKeeper(t *testing.T) {
 func deadAddress(t *testing.T) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	check(t, listener.Close())
+	must(t, err)
+	must(t, listener.Close())
 	return listener.Addr().String()
 }
 
@@ -127,8 +127,8 @@ func testOldGroupInCommands(t *testing.T, connect, topic string) {
 func testOldGroupInApp(t *testing.T, connect, topic string) {
 	dir := t.TempDir()
 	conf := fmt.Sprintf("kafka.zookeeper.connect = %q\nlisteners.app { topic = %q, handler = /print.js }\n", connect, topic)
-	check(t, os.WriteFile(filepath.Join(dir, "hark.conf"), []byte(conf), 0o600))
-	check(t, os.WriteFile(filepath.Join(dir, "print.js"), []byte("export function onRecord(r) { console.log(r.value) }"), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "hark.conf"), []byte(conf), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "print.js"), []byte("export function onRecord(r) { console.log(r.value) }"), 0o600))
 
 	cluster.Output(t, command(t, "", "check", dir))
 	if shown := cluster.Output(t, command(t, "", "offsets", "app", "--app", dir)); !strings.Contains(shown, "7 (ZooKeeper)") {
@@ -137,5 +137,5 @@ func testOldGroupInApp(t *testing.T, connect, topic string) {
 	app := start(t, command(t, "", "run", dir, "--http", "off"))
 	app.expect("7")
 	app.signal(syscall.SIGTERM)
-	check(t, app.Wait())
+	must(t, app.Wait())
 }

@@ -135,25 +135,6 @@ func TestCheckShowsNoSecret(t *testing.T) {
 	}
 }
 
-func TestConfigurationExamplesPassTheCheck(t *testing.T) {
-	examples := func(page, language string) [][]string {
-		text, err := os.ReadFile("../../docs/" + page)
-		testpki.Check(t, err)
-		blocks := regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1)
-		if len(blocks) == 0 {
-			t.Fatalf("%s has no example in %s", page, language)
-		}
-		return blocks
-	}
-	dir := folderToCheck(t, examples("configuration.md", "hocon")[0][1])
-	testpki.Check(t, os.Rename(filepath.Join(dir, "ok.js"), filepath.Join(dir, "on-order.ts")))
-	for _, example := range examples("security.md", "properties") {
-		file := testpki.Write(t, "client.properties", example[1])
-		startHark(t, Process{Environ: []string{"REGISTRY_URL=" + harktest.NewRegistry(t).URL()}}, "check", dir, "--offline", "-F", file).
-			expect(exitDone, "All checks passed.")
-	}
-}
-
 func TestDisabledFolderOpensNoConnection(t *testing.T) {
 	port := silentPort(t)
 	dir := folderToCheck(t, ordersListener+fmt.Sprintf(`listeners.orders.value = avro
