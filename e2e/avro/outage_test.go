@@ -105,10 +105,3 @@ func TestTheRegistryGoesAwayMidStream(t *testing.T) {
 		t.Errorf("%d dead letters, the first: %+v", len(dead), dead[0])
 	}
 }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

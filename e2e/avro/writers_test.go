@@ -24,6 +24,8 @@ import (
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
+var check = cluster.Must
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

@@ -40,8 +40,8 @@ func fromBig(unscaled *big.Int, scale int) Decimal {
 	return Decimal{large: unscaled, scale: scale}
 }
 
-// ReadDecimal reads a big-endian integer in two's complement.
-func ReadDecimal(b []byte, scale int) (Decimal, error) {
+// readDecimal reads a big-endian integer in two's complement.
+func readDecimal(b []byte, scale int) (Decimal, error) {
 	if len(b) > maxDecimalBytes || scale > maxScale || scale < -maxScale {
 		return Decimal{}, errDecimalSize
 	}
@@ -62,8 +62,8 @@ func ReadDecimal(b []byte, scale int) (Decimal, error) {
 	return NewDecimal(n, scale), nil
 }
 
-// ReadBigDecimal reads a big-decimal, which is Avro bytes and then an int, its scale.
-func ReadBigDecimal(b []byte) (Decimal, error) {
+// readBigDecimal reads a big-decimal, which is Avro bytes and then an int, its scale.
+func readBigDecimal(b []byte) (Decimal, error) {
 	size, n := binary.Varint(b)
 	if n <= 0 || size < 0 || size > int64(len(b)-n) {
 		return Decimal{}, errBigDecimal
@@ -73,7 +73,7 @@ func ReadBigDecimal(b []byte) (Decimal, error) {
 	if n <= 0 || n != len(rest) || scale != int64(int32(scale)) {
 		return Decimal{}, errBigDecimal
 	}
-	return ReadDecimal(unscaled, int(scale))
+	return readDecimal(unscaled, int(scale))
 }
 
 var decimalText = regexp.MustCompile(`^([+-]?\d*)(?:\.(\d+))?(?:[eE]([+-]?\d{1,6}))?$`)
@@ -165,9 +165,9 @@ func (d Decimal) append(dst []byte) []byte {
 	return dst
 }
 
-// DecimalBytes returns d as a decimal(precision, scale) stores it: in size
+// decimalBytes returns d as a decimal(precision, scale) stores it: in size
 // bytes, or in as few as possible if size is 0.
-func DecimalBytes(d Decimal, precision, scale, size int) ([]byte, error) {
+func decimalBytes(d Decimal, precision, scale, size int) ([]byte, error) {
 	scaled := d.Rat()
 	if !scaled.Mul(scaled, powerOfTen(scale)).IsInt() {
 		return nil, fmt.Errorf("it has more than %d decimals", scale)
@@ -178,8 +178,8 @@ func DecimalBytes(d Decimal, precision, scale, size int) ([]byte, error) {
 	return twosComplement(scaled.Num(), size), nil
 }
 
-// BigDecimalBytes is the reverse of [ReadBigDecimal].
-func BigDecimalBytes(d Decimal) []byte {
+// bigDecimalBytes is the reverse of [readBigDecimal].
+func bigDecimalBytes(d Decimal) []byte {
 	unscaled := twosComplement(d.Unscaled(), 0)
 	return slices.Concat(binary.AppendVarint(nil, int64(len(unscaled))), unscaled, binary.AppendVarint(nil, int64(d.scale)))
 }

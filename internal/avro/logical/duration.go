@@ -20,8 +20,8 @@ func ReadDuration(b []byte) Duration {
 	return Duration{le.Uint32(b), le.Uint32(b[4:]), le.Uint32(b[8:])}
 }
 
-// DurationBytes is the reverse of [ReadDuration].
-func DurationBytes(d Duration) []byte {
+// durationBytes is the reverse of [ReadDuration].
+func durationBytes(d Duration) []byte {
 	le := binary.LittleEndian
 	return le.AppendUint32(le.AppendUint32(le.AppendUint32(nil, d.Months), d.Days), d.Milliseconds)
 }

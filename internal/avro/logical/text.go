@@ -12,9 +12,9 @@ import (
 // DecimalOf reads the bytes of a decimal or big-decimal of type t.
 func DecimalOf(t *schema.Type, b []byte) (Decimal, error) {
 	if t.Logical == schema.BigDecimal {
-		return ReadBigDecimal(b)
+		return readBigDecimal(b)
 	}
-	return ReadDecimal(b, t.Scale)
+	return readDecimal(b, t.Scale)
 }
 
 // AppendBlob appends the text of a decimal, duration or fixed uuid of type t.
@@ -39,7 +39,7 @@ func ParseBlob(t *schema.Type, text string) ([]byte, error) {
 	switch t.Logical {
 	case schema.Duration:
 		d, err := ParseDuration(text)
-		return DurationBytes(d), err
+		return durationBytes(d), err
 	case schema.UUID:
 		id, err := uuid.Parse(text)
 		if err != nil {
@@ -52,9 +52,9 @@ func ParseBlob(t *schema.Type, text string) ([]byte, error) {
 		case err != nil:
 			return nil, err
 		case t.Logical == schema.BigDecimal:
-			return BigDecimalBytes(d), nil
+			return bigDecimalBytes(d), nil
 		default:
-			return DecimalBytes(d, t.Precision, t.Scale, t.Size)
+			return decimalBytes(d, t.Precision, t.Scale, t.Size)
 		}
 	}
 }

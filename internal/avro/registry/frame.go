@@ -50,9 +50,9 @@ func Header(isKey bool) string {
 	return "__value_schema_id"
 }
 
-// Unframe returns the schema that a payload names, and the bytes of its value.
+// unframe returns the schema that a payload names, and the bytes of its value.
 // A header comes first, because Avro with no prefix can start with a zero.
-func Unframe(p hark.Payload) (Ref, []byte, error) {
+func unframe(p hark.Payload) (Ref, []byte, error) {
 	name := Header(p.IsKey)
 	for _, h := range slices.Backward(p.Headers) {
 		if h.Key != name || h.Value == nil {

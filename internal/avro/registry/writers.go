@@ -38,7 +38,7 @@ func NewWriters[P any](client *Client, compile func(*schema.Schema) P) *Writers[
 
 // Open returns a payload's writer, and its value in Avro's binary encoding.
 func (ws *Writers[P]) Open(ctx context.Context, p hark.Payload) (*Writer[P], []byte, error) {
-	ref, data, err := Unframe(p)
+	ref, data, err := unframe(p)
 	if err != nil {
 		return nil, nil, err
 	}
