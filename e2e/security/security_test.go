@@ -45,7 +45,7 @@ func (s *site) harkReads(t *testing.T) {
 				t.Parallel()
 				file := s.file(t, name, text)
 				s.hark(t, "check", "", "-F", file).expect(0)
-				s.hark(t, "run", "", "-F", file).await("read greetings").stop()
+				s.hark(t, "run", "", "-F", file).stopAfter("read greetings")
 			})
 		}
 	}
@@ -61,9 +61,9 @@ func (s *site) neverConnects(t *testing.T) {
 			if bad.code == 2 {
 				run.expect(2, bad.cause)
 			} else {
-				run.await(bad.cause).stop()
+				run.stopAfter(bad.cause)
 			}
-			if strings.Contains(run.output(), "read greetings") {
+			if strings.Contains(run.Printed(), "read greetings") {
 				t.Error("the record was read")
 			}
 		})
@@ -75,11 +75,11 @@ func (s *site) tokensAreRenewed(t *testing.T) {
 	topic := s.kafka.Topic(t, 1)
 	s.produce(t, topic, "early")
 	run := s.hark(t, "run", fmt.Sprintf("topic = %q", topic), "-F", s.file(t, "brief", oauth+"sasl.oauthbearer.client.id=brief"))
-	run.await("read early")
+	run.Await("read early", 1)
 	before := s.briefTokens.Load()
 	cluster.Await(t, "two more tokens", func() bool { return s.briefTokens.Load() >= before+2 })
 	s.produce(t, topic, "late")
-	run.await("read late").stop()
+	run.stopAfter("read late")
 }
 
 func (s *site) platform(t *testing.T) {
@@ -93,13 +93,10 @@ func (s *site) platform(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			run := s.hark(t, "run", "")
-			run.Env = append(variables, "KAFKA_BROKERS="+s.values["MUTUAL"])
-			run.await("read greetings").stop()
+			s.harkIn(t, append(variables, "KAFKA_BROKERS="+s.values["MUTUAL"]), "run", "").stopAfter("read greetings")
 
 			// The platform's certificate would open this listener, but the user named it.
-			check := s.hark(t, "check", "", "-F", s.file(t, "mine", mutualTLS+trustPEM))
-			check.Env = append(variables, "KAFKA_BROKERS="+s.values["TLS"])
+			check := s.harkIn(t, append(variables, "KAFKA_BROKERS="+s.values["TLS"]), "check", "", "-F", s.file(t, "mine", mutualTLS+trustPEM))
 			check.expect(1, "not using the platform's credentials", "client certificate")
 		})
 	}
@@ -123,13 +120,13 @@ func (s *site) permissions(t *testing.T) {
 		}
 		cluster.Await(t, sign, func() bool {
 			p := check()
-			_ = p.Run() // The output tells.
-			return strings.Contains(p.output(), sign)
+			_ = p.Wait() // The output tells.
+			return strings.Contains(p.Printed(), sign)
 		})
 	}
 	check().expect(1, "ACL on the topic", "Read on the group", "3 checks failed")
 	allow(kadm.OpDescribe, kadm.OpDescribe, kadm.OpRead, "lacks WRITE")
 	check().expect(1, "lacks READ", "Read on the group", "3 checks failed")
 	allow(kadm.OpRead, kadm.OpRead, kadm.OpWrite, "All checks passed")
-	s.hark(t, "run", "group = guests", "-F", file).await("read greetings").stop()
+	s.hark(t, "run", "group = guests", "-F", file).stopAfter("read greetings")
 }

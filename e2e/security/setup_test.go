@@ -172,12 +172,16 @@ func (s *site) read(t *testing.T, name string) string {
 
 // A process is the hark binary at work on a folder with one listener.
 type process struct {
-	*exec.Cmd
-	t   *testing.T
-	log string // the path of both streams' file
+	*cluster.Process
+	t *testing.T
 }
 
 func (s *site) hark(t *testing.T, command, listener string, args ...string) *process {
+	t.Helper()
+	return s.harkIn(t, []string{}, command, listener, args...)
+}
+
+func (s *site) harkIn(t *testing.T, env []string, command, listener string, args ...string) *process {
 	t.Helper()
 	conf := fmt.Sprintf("listeners.test { topic = %q, group = %q, handler = /print.js\n%s\n}", s.topic, cluster.Name(t), listener)
 	dir := filepath.Dir(testpki.Write(t, "hark.conf", conf))
@@ -186,59 +190,39 @@ func (s *site) hark(t *testing.T, command, listener string, args ...string) *pro
 	if command == "run" {
 		args = append(args, "--http", "off")
 	}
-	p := &process{Cmd: exec.CommandContext(t.Context(), cluster.Hark(t), args...), t: t, log: dir + "/log"}
-	log, err := os.Create(p.log)
-	testpki.Check(t, err)
-	p.Stdout, p.Stderr, p.Env = log, log, []string{}
+	cmd := exec.Command(cluster.Hark(t), args...)
+	cmd.Env = env
+	p := &process{cluster.Launch(t, cmd), t}
 	t.Cleanup(func() {
-		log.Close()
 		// A line from the middle of each key, and the start of every token.
 		secrets := []string{"hunter2", "eyJhbGci"}
 		for _, key := range []string{"client.key", "3des.key"} {
 			secrets = append(secrets, strings.Split(s.read(t, key), "\n")[8])
 		}
 		for _, secret := range secrets {
-			if strings.Contains(p.output(), secret) {
+			if strings.Contains(p.Printed(), secret) {
 				t.Errorf("the output holds the secret %s", secret)
 			}
-		}
-		if t.Failed() {
-			t.Log(p.output())
 		}
 	})
 	return p
 }
 
-func (p *process) output() string {
-	text, err := os.ReadFile(p.log)
-	testpki.Check(p.t, err)
-	return string(text)
-}
-
-// await starts the process if need be, and waits for it to print text.
-func (p *process) await(text string) *process {
+// stopAfter waits for the process to print a text, and stops it.
+func (p *process) stopAfter(text string) {
 	p.t.Helper()
-	if p.Process == nil {
-		testpki.Check(p.t, p.Start())
-	}
-	cluster.Await(p.t, text, func() bool { return strings.Contains(p.output(), text) })
-	return p
+	p.Await(text, 1)
+	p.Stop()
 }
 
-func (p *process) stop() {
-	p.t.Helper()
-	testpki.Check(p.t, p.Process.Signal(os.Interrupt))
-	testpki.Check(p.t, p.Wait())
-}
-
-// expect runs the process to its end.
+// expect waits for the process to end.
 func (p *process) expect(code int, texts ...string) {
 	p.t.Helper()
-	if err := p.Run(); p.ProcessState.ExitCode() != code {
+	if err := p.Wait(); p.ProcessState.ExitCode() != code {
 		p.t.Errorf("got %v, want the exit code %d", err, code)
 	}
 	for _, text := range texts {
-		if !strings.Contains(p.output(), text) {
+		if !strings.Contains(p.Printed(), text) {
 			p.t.Errorf("the output lacks %q", text)
 		}
 	}
