@@ -19,12 +19,18 @@ func command(line ...string) Program {
 	return func(context.Context, *Bench) ([]string, error) { return line, nil }
 }
 
-// goProgram is the command in a directory of the repository, such as "cmd/hark".
-func goProgram(dir string, args ...string) Program {
+// goProgram is the command in a directory of the repository, such as "cmd/hark". It is
+// built as a release is, static.
+func goProgram(dir string, args ...string) Program { return builtProgram("CGO_ENABLED=0", dir, args) }
+
+// cgoProgram is for a peer that needs a C library.
+func cgoProgram(dir string) Program { return builtProgram("CGO_ENABLED=1", dir, nil) }
+
+func builtProgram(setting, dir string, args []string) Program {
 	return func(ctx context.Context, b *Bench) ([]string, error) {
 		binary, err := b.once(dir, func() (string, error) {
 			binary := filepath.Join(b.scratch, "bin", dir)
-			_, err := output(ctx, "go", "build", "-C", inRepo(dir), "-o", binary)
+			_, err := output(ctx, "env", setting, "go", "build", "-C", inRepo(dir), "-trimpath", "-o", binary)
 			return binary, err
 		})
 		if err != nil {

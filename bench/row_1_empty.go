@@ -32,7 +32,7 @@ func emptyRow(name, title string, in *Input) Row {
 			{Name: harkByKey, Program: harkProgram("-by-key")},
 			{Name: franzLoop, Program: goProgram("bench/contenders/franz")},
 			{Name: javaClient, Program: javaProgram("Empty", nil, throughputJVM...)},
-			{Name: confluent, Program: goProgram("bench/contenders/confluent"), Input: in.sized(1_200_000, 100_000)},
+			{Name: confluent, Program: cgoProgram("bench/contenders/confluent"), Input: in.sized(1_200_000, 100_000)},
 			{Name: watermill, Program: goProgram("bench/contenders/watermill"), Input: in.sized(500_000, 100_000)},
 		},
 		Targets: []Target{

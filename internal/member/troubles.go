@@ -80,12 +80,6 @@ func (t *troubles) dueInLog(about subject) bool {
 	return true
 }
 
-func (t *troubles) has(about subject) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.current[about] != nil
-}
-
 // forget drops all that is known of a topic.
 func (t *troubles) forget(topic string) {
 	t.mu.Lock()
