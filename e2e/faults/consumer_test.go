@@ -15,7 +15,7 @@ import (
 const grace = 10 * time.Second
 
 // expulsion matches what a process logs when it could not hand its partitions over cleanly.
-var expulsion = regexp.MustCompile(`has left its group|last commit failed|abandoning calls`)
+var expulsion = regexp.MustCompile(`has left its group|taken partitions away|last commit failed|abandoning calls`)
 
 // bites are what a process logs when a fault in the log itself has reached it.
 var bites = []string{"left the log before they were read", "the log has lost records", "deleted and created again"}
@@ -61,7 +61,7 @@ func (r *round) start(slot int) *consumer {
 	case "static":
 		properties = append(properties, fmt.Sprint("group.instance.id=slot", slot))
 	case "consumer":
-		properties = []string{"group.protocol=consumer"}
+		properties = append(properties, "group.protocol=consumer")
 	}
 	if r.maxUncommitted > 0 {
 		properties = append(properties, fmt.Sprint("max.poll.records=", r.maxUncommitted))

@@ -33,7 +33,13 @@ func (p *Partition) room() int64 {
 	if ahead || p.Anchor || p.drained != nil || p.full() {
 		return 0
 	}
-	return p.feed.Memory.share.Load() - p.bytes()
+	memory := p.feed.Memory
+	room := memory.share.Load() - p.bytes()
+	if memory.plentiful() {
+		// A broker cuts its answer off in the middle of a batch, which wastes much of a small share.
+		return max(room, min(readAhead, memory.limit/32))
+	}
+	return room
 }
 
 // full reports whether the partition has its share of memory. After a trim, half of
@@ -61,6 +67,9 @@ func (p *Partition) charge(bytes int64) {
 // response that the budget knows nothing of.
 func (p *Partition) Add(span batch.Span) (bytes int64, added bool) {
 	tasks, data := schedule.MakeTasks(span), slices.Clone(span.Data)
+	if p.feed.Memory.plentiful() {
+		p.feed.Memory.ballast.took(int64(len(data)))
+	}
 	p.feed.mu.Lock()
 	defer p.feed.mu.Unlock()
 	if span.From != p.next || p.drained != nil {

@@ -9,9 +9,10 @@ import (
 
 // Memory is the budget for buffered records that all feeds of a runtime share.
 type Memory struct {
-	limit int64
-	used  atomic.Int64
-	share atomic.Int64
+	limit   int64
+	used    atomic.Int64
+	share   atomic.Int64
+	ballast ballast
 
 	mu         sync.Mutex
 	partitions map[*Partition]struct{}
@@ -19,7 +20,7 @@ type Memory struct {
 
 // NewMemory returns a budget of so many bytes.
 func NewMemory(limit int64) *Memory {
-	return &Memory{limit: limit, partitions: map[*Partition]struct{}{}}
+	return &Memory{limit: limit, ballast: ballast{size: min(limit/4, maxBallast)}, partitions: map[*Partition]struct{}{}}
 }
 
 // Limit returns the size of the budget.
@@ -27,6 +28,9 @@ func (m *Memory) Limit() int64 { return m.limit }
 
 // Free returns what is left of the budget. It can fall below zero by one span for each fetcher.
 func (m *Memory) Free() int64 { return m.limit - m.used.Load() }
+
+// plentiful reports whether so little is in use that all partitions could still get their shares.
+func (m *Memory) plentiful() bool { return m.used.Load() < m.limit/8 }
 
 // Reclaim makes every partition drop the unstarted records that are beyond its
 // share. They are fetched again later.

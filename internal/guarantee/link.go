@@ -154,20 +154,21 @@ func (l *link) carry(client net.Conn, broker string) {
 	asked := make(chan kmsg.Request, 1024)
 	l.pumps.Go(func() {
 		defer hangUp()
-		pump(client, server, func(frame []byte) []byte { return l.passResponse(frame, <-asked) })
+		pump(open, client, server, func(frame []byte) []byte { return l.passResponse(frame, <-asked) })
 	})
-	pump(server, client, func(frame []byte) []byte { return l.passRequest(frame, asked) })
+	pump(open, server, client, func(frame []byte) []byte { return l.passRequest(frame, asked) })
 }
 
-// pump copies length-prefixed frames through edit.
-func pump(to, from net.Conn, edit func([]byte) []byte) {
+// pump copies length-prefixed frames through edit. None passes once open has ended,
+// though the connections close only a moment later.
+func pump(open context.Context, to, from net.Conn, edit func([]byte) []byte) {
 	for {
 		var size uint32
 		if binary.Read(from, binary.BigEndian, &size) != nil {
 			return
 		}
 		frame := make([]byte, size)
-		if _, err := io.ReadFull(from, frame); err != nil {
+		if _, err := io.ReadFull(from, frame); err != nil || open.Err() != nil {
 			return
 		}
 		frame = edit(frame)

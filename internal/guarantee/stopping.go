@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/hark/hark"
@@ -18,6 +19,7 @@ var stopChecks = []check{
 	{"a shutdown can be cut short", basicKinds, shutdownCutShort},
 	{"a stop needs no broker", basicKinds, stopWithoutBroker},
 	{"a stop does not wait for a join, and leaves the group", oneKind, stopWhileJoining},
+	{"a stop that loses its partitions before the last commit says so", oneKind, stopEvicted},
 	{"Run returns nil after draining", oneKind, runDrains},
 }
 
@@ -130,6 +132,29 @@ func stopWhileJoining(s *scene) {
 	s.await("the join", joined.isOpen)
 	p.stop()
 	s.await("the group to be empty", func() bool { return len(s.describe().Members) == 0 })
+}
+
+func stopEvicted(s *scene) {
+	s.config.CommitInterval = never
+	s.create(s.topic, 1)
+	s.produce(0, "a")
+	slow := s.latch()
+	p := s.start(hark.Listener{}, slow.wait)
+	s.awaitCalls(1, at(0))
+	s.awaitCommit(0)
+	p.link.inject(faults{response: func(response kmsg.Response) {
+		if r, ok := response.(*kmsg.OffsetCommitResponse); ok {
+			r.Topics[0].Partitions[0].ErrorCode = kerr.RebalanceInProgress.Code
+		}
+	}})
+	slow.open()
+	p.awaitHandled(1)
+	commits, stopped := p.link.count(kmsg.OffsetCommit), make(chan error)
+	go func() { stopped <- p.Close() }()
+	s.await("the last commit to be refused", func() bool { return p.link.count(kmsg.OffsetCommit) > commits })
+	p.evict()
+	expect(s, "the stop failed", <-stopped != nil, true)
+	p.awaitLog("the last commit failed")
 }
 
 func runDrains(s *scene) {

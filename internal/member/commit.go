@@ -61,17 +61,33 @@ func (s *session) commitLast(ctx context.Context, readings []*reading) error {
 		last[r] = true
 	}
 	err := s.insist(ctx, func(r *reading) bool { return last[r] })
+	// A commit leaves out what is no longer ours, and so may succeed without these.
+	for _, r := range readings {
+		if err == nil && !s.Withheld.Load() && !r.hasCommitted(r.partition.Progress()) {
+			err = s.whyUncommitted(r)
+		}
+	}
 	if err != nil {
 		s.Logger.Error("the last commit failed; what has finished since the one before will run again", "error", explain(err))
-		return err
 	}
+	return err
+}
+
+func (s *session) whyUncommitted(r *reading) error {
 	s.mu.Lock()
-	missing := slices.DeleteFunc(slices.Clone(readings), func(r *reading) bool { return len(r.topic.leaders) > 0 })
+	current := s.topics[r.topic.name]
+	deleted := len(r.topic.leaders) == 0 || current != nil && current != r.topic
 	s.mu.Unlock()
-	if len(missing) > 0 { // a commit might land on a new topic of that name, and skip its records
-		s.Logger.Warn("the topic is missing, so there is no last commit", "topic", missing[0].topic.name)
+	if deleted { // a commit might land on a new topic of that name, and skip its records
+		s.Logger.Warn("the topic is gone, so there is no last commit", "topic", r.topic.name, "partition", r.index)
+		return nil
 	}
-	return nil
+	return fmt.Errorf("committing %v: the group had taken it away", r)
+}
+
+func (r *reading) hasCommitted(progress feed.Progress) bool {
+	committed := r.committed.Load()
+	return committed != nil && committed.Equal(progress.Checkpoint)
 }
 
 // insist commits, and keeps trying while that can help.
@@ -131,7 +147,7 @@ func (s *session) changes(match func(*reading) bool) (memberID string, entries [
 		if s.Withheld.Load() && !e.partition.Anchor {
 			continue
 		}
-		if e.committed == nil || !e.committed.Equal(e.progress.Checkpoint) {
+		if !e.hasCommitted(e.progress) {
 			e.note = ledger.Note{Checkpoint: e.progress.Checkpoint, Partitions: e.start.Partitions}.Text(e.log)
 			changed = append(changed, e)
 		}
@@ -186,7 +202,7 @@ func (s *session) send(ctx context.Context, request *kmsg.OffsetCommitRequest, e
 		case err != nil:
 			failed = fmt.Errorf("committing %v: %w", e.reading, err)
 		default:
-			e.committed = &e.progress.Checkpoint
+			e.committed.Store(&e.progress.Checkpoint)
 			e.partition.Acknowledge(e.progress)
 		}
 	}

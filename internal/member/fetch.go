@@ -119,8 +119,9 @@ func entryFor[T any](entries *[]T, c *cursor, name func(*T) *string) *T {
 	return entry
 }
 
+// partitionBytes lets a few partitions fill a response between them.
 func (f *fetcher) partitionBytes() int32 {
-	return cmp.Or(f.Consumer.PartitionMaxBytes, defaultPartitionBytes)
+	return cmp.Or(f.Consumer.PartitionMaxBytes, max(defaultPartitionBytes, int32(defaultResponseBytes/len(f.cursors))))
 }
 
 // receive acts on one partition's part of a response.

@@ -38,7 +38,7 @@ type reading struct {
 
 	fetchState // used by the one fetcher that has it
 
-	committed *ledger.Checkpoint // used while committing; nil if a commit is owed
+	committed atomic.Pointer[ledger.Checkpoint] // nil if a commit is owed
 }
 
 type follower struct {

@@ -31,7 +31,7 @@ func (s *session) onAssigned(_ context.Context, client *kgo.Client, assigned map
 	s.mu.Unlock()
 	if replaced {
 		// The group had thrown us out, so others may have worked on what we kept.
-		s.abandon(func(*reading) bool { return true })
+		s.lose(func(*reading) bool { return true })
 	}
 	s.troubles.note(subject{aspect: membership}, nil)
 	s.stats.update(func(stats *status.Member) { stats.Rebalances++ })
@@ -70,7 +70,13 @@ func (s *session) onRevoked(_ context.Context, _ *kgo.Client, revoked map[string
 }
 
 func (s *session) onLost(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
-	s.giveUp(lost, func(match func(*reading) bool) { s.abandon(match) })
+	s.giveUp(lost, s.lose)
+}
+
+func (s *session) lose(match func(*reading) bool) {
+	if lost := s.abandon(match); len(lost) > 0 {
+		s.Logger.Warn("the group has taken partitions away; what has finished since the last commit will run again", "partitions", len(lost))
+	}
 }
 
 func (s *session) giveUp(partitions map[string][]int32, end func(match func(*reading) bool)) {

@@ -149,7 +149,7 @@ func (r *reading) resume(commit storedCommit, known int32, late bool) {
 	case commit.Offset >= 0 && (commit.Offset < stale.From || commit.Offset >= stale.To):
 		r.start, r.found = r.topic.note(commit), commit.Offset
 		if !late || r.start.Partitions > 0 {
-			r.committed = new(r.start.Checkpoint)
+			r.committed.Store(new(r.start.Checkpoint))
 		}
 	case r.index >= known:
 		r.start.Checkpoint = ledger.At(atLogStart)

@@ -1,0 +1,58 @@
+package feed
+
+import (
+	"sync"
+	"time"
+)
+
+const (
+	maxBallast = 24 << 20
+	// Go clears all of a block that overlaps used pages, so small ones stay mostly untouched.
+	ballastBlock = 1 << 20
+	// torrent is the rate, in bytes a second, from which the ballast pays.
+	torrent = 40 << 20
+	// ballastTime is how long it is kept after that rate was last seen.
+	ballastTime = 2 * time.Second
+)
+
+// A ballast is unused budget that is held untouched while records pour in.
+//
+// Go collects whenever the heap has doubled. A fast handler keeps so little buffered
+// that this is after every response, and each time pages go back to the system only to
+// fault again: a third of all CPU time. A library must not set GOGC or GOMEMLIMIT.
+type ballast struct {
+	size int64
+
+	mu     sync.Mutex
+	inflow int64 // since then
+	since  time.Time
+	blocks [][]byte
+	timer  *time.Timer
+}
+
+// took counts bytes that have been buffered.
+func (b *ballast) took(bytes int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.inflow += bytes; b.inflow < b.size || b.size < ballastBlock {
+		return
+	}
+	rate := float64(b.inflow) / time.Since(b.since).Seconds()
+	b.inflow, b.since = 0, time.Now()
+	switch {
+	case rate < torrent:
+	case b.blocks == nil:
+		for range b.size / ballastBlock {
+			b.blocks = append(b.blocks, make([]byte, ballastBlock))
+		}
+		b.timer = time.AfterFunc(ballastTime, b.drop)
+	default:
+		b.timer.Reset(ballastTime)
+	}
+}
+
+func (b *ballast) drop() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.blocks = nil
+}
