@@ -27,6 +27,7 @@ func init() {
 		compressed("gzip", kgo.GzipCompression()), compressed("snappy", kgo.SnappyCompression()), compressed("zstd", kgo.ZstdCompression()),
 		secure,
 		bareRow("tiny", "4 B", &Input{Name: "4b", Records: 6_000_000, WarmUp: 500_000, Record: opaque(4, 1250, noise)}),
+		bareRow("plain-1k", "1 KB, not compressed", &Input{Name: "1kb-plain", Records: 800_000, WarmUp: 80_000, Record: opaque(1000, 1250, noise)}),
 		bareRow("huge", "1 MB", &Input{Name: "1mb", Records: 1000, WarmUp: 80, Record: opaque(1_000_000, 10, noise), BatchBytes: 1_040_000}),
 		bareRow("unbatched", "One record a batch", vary(small("unbatched", 100_000), func(in *Input) { in.BatchBytes, in.Record = 512, opaque(300, 1250, noise) })),
 		bareRow("one-partition", "1 partition", vary(plain, func(in *Input) { in.Partitions = 1 })),
