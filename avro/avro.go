@@ -63,11 +63,11 @@ func Into[T any](r *Registry) hark.Decoder[T] {
 		return bind.Compile[T](writer.Root)
 	})
 	return func(ctx context.Context, p hark.Payload) (value T, err error) {
-		writer, data, err := writers.Open(ctx, p)
+		writer, data, err := writers.Open(ctx, &p)
 		if err != nil {
 			return orEmpty[T](err)
 		}
-		if value, err = writer.Compiled.Decode(data); err != nil {
+		if err = writer.Compiled.Decode(data, &value); err != nil {
 			err = writer.Blame(err)
 		}
 		return value, err

@@ -49,7 +49,7 @@ func (a *Avro) WithReader(path string) (*Avro, error) {
 
 // AppendJSON implements [Format].
 func (a *Avro) AppendJSON(ctx context.Context, dst []byte, p hark.Payload) ([]byte, Schema, error) {
-	writer, data, err := a.writers.Open(ctx, p)
+	writer, data, err := a.writers.Open(ctx, &p)
 	if err != nil {
 		if errors.Is(err, registry.ErrEmpty) {
 			return String.AppendJSON(ctx, dst, p)
@@ -64,7 +64,7 @@ func (a *Avro) AppendJSON(ctx context.Context, dst []byte, p hark.Payload) ([]by
 
 // AppendTape implements [Format].
 func (a *Avro) AppendTape(ctx context.Context, t *tape.Tape, p hark.Payload) (Schema, error) {
-	writer, data, err := a.writers.Open(ctx, p)
+	writer, data, err := a.writers.Open(ctx, &p)
 	if err != nil {
 		if errors.Is(err, registry.ErrEmpty) {
 			return String.AppendTape(ctx, t, p)

@@ -15,7 +15,7 @@ func TypeOf(ctx context.Context, f Format, p hark.Payload) *schema.Type {
 	if !ok {
 		return nil
 	}
-	writer, _, err := a.writers.Open(ctx, p)
+	writer, _, err := a.writers.Open(ctx, &p)
 	if err != nil {
 		return nil
 	}

@@ -40,19 +40,20 @@ func Compile[T any](writer *schema.Type) *Program[T] {
 	return p
 }
 
-// Decode reads data, which must be exactly one value. The result does not point into data.
-func (p *Program[T]) Decode(data []byte) (value T, err error) {
+// Decode reads data, which must be exactly one value. The result does not point into
+// data. After an error, value is as it was.
+func (p *Program[T]) Decode(data []byte, value *T) (err error) {
 	w := p.pool.Get().(*workspace[T])
 	// Strings point into this one copy, which is cheaper than a copy for each.
 	w.Reset(w.keep(data))
 	w.run(p.root, unsafe.Pointer(&w.value))
 	if err = w.Finish(); err == nil {
-		value = w.value
+		*value = w.value
 	}
 	w.value = *new(T)
 	w.spend(len(data))
 	p.pool.Put(w)
-	return value, err
+	return err
 }
 
 // run executes instructions on the zeroed memory at base.

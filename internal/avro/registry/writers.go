@@ -8,7 +8,10 @@ import (
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/internal/avro/schema"
+	"github.com/hark/hark/internal/frame"
 )
+
+const recentSlots = 64
 
 // Writers keeps what one decoder has compiled for each writer's schema.
 type Writers[P any] struct {
@@ -16,7 +19,7 @@ type Writers[P any] struct {
 	compile func(*schema.Schema) P
 
 	// recent answers nearly every record without a lock.
-	recent [64]atomic.Pointer[Writer[P]]
+	recent [recentSlots]atomic.Pointer[Writer[P]]
 	all    cache[Ref, *Writer[P]]
 }
 
@@ -37,12 +40,19 @@ func NewWriters[P any](client *Client, compile func(*schema.Schema) P) *Writers[
 }
 
 // Open returns a payload's writer, and its value in Avro's binary encoding.
-func (ws *Writers[P]) Open(ctx context.Context, p hark.Payload) (*Writer[P], []byte, error) {
-	ref, data, err := unframe(p)
+func (ws *Writers[P]) Open(ctx context.Context, p *hark.Payload) (*Writer[P], []byte, error) {
+	// The usual record, without the cost of building a Ref.
+	if len(p.Headers) == 0 && frame.Is(p.Bytes) {
+		id := binary.BigEndian.Uint32(p.Bytes[1:])
+		if w := ws.recent[id%recentSlots].Load(); w != nil && w.ID == id && id != 0 && !w.unprefixed {
+			return w, p.Bytes[frame.Size:], nil
+		}
+	}
+	ref, data, err := unframe(*p)
 	if err != nil {
 		return nil, nil, err
 	}
-	slot := &ws.recent[(ref.ID+uint32(ref.GUID[15]))%uint32(len(ws.recent))]
+	slot := &ws.recent[(ref.ID+uint32(ref.GUID[15]))%recentSlots]
 	w := slot.Load()
 	if w == nil || w.Ref != ref {
 		if w, err = ws.load(ctx, ref); err != nil {

@@ -250,8 +250,10 @@ func (r *Reader) Text() []byte {
 		found := word(text, 0)&word(mask, 0) | word(text, 1)&word(mask, 1) | word(text, 2)&word(mask, 2) |
 			word(text, 3)&word(mask, 3) | word(text, 4)&word(mask, 4) | word(text, 5)&word(mask, 5) |
 			word(text, 6)&word(mask, 6) | word(text, 7)&word(mask, 7)
-		if end := pos + 1 + size; found|uint64(ahead[0]&0x81) == 0 && end <= len(r.buf) {
-			r.pos = end
+		if end := pos + 1 + size; ahead[0]&0x81 == 0 && end <= len(r.buf) {
+			if r.pos = end; found != 0 {
+				r.CheckText(text[:size])
+			}
 			return text[:size]
 		}
 	}
