@@ -34,11 +34,14 @@ type ballast struct {
 func (b *ballast) took(bytes int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.inflow += bytes; b.inflow < b.size || b.size < ballastBlock {
+	if b.inflow == 0 {
+		b.since = time.Now()
+	}
+	if b.inflow += bytes; b.inflow < b.size/2 || b.size < ballastBlock {
 		return
 	}
 	rate := float64(b.inflow) / time.Since(b.since).Seconds()
-	b.inflow, b.since = 0, time.Now()
+	b.inflow = 0
 	switch {
 	case rate < torrent:
 	case b.blocks == nil:

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/hark/hark/internal/diagnose"
 	"github.com/hark/hark/internal/feed"
 	"github.com/hark/hark/internal/ledger"
 )
@@ -68,7 +69,7 @@ func (s *session) commitLast(ctx context.Context, readings []*reading) error {
 		}
 	}
 	if err != nil {
-		s.Logger.Error("the last commit failed; what has finished since the one before will run again", "error", explain(err))
+		s.Logger.Error("the last commit failed; what has finished since the one before will run again", "error", diagnose.Explain(err))
 	}
 	return err
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/hark/hark/config"
+	"github.com/hark/hark/internal/diagnose"
 	"github.com/hark/hark/internal/feed"
 	"github.com/hark/hark/internal/schedule"
 	"github.com/hark/hark/status"
@@ -106,7 +107,7 @@ func (m *Member) run(ctx context.Context) {
 		}
 		wait := rejoinBackoff.After(failures, rand.Float64())
 		m.troubles.note(subject{aspect: membership}, err)
-		m.Logger.Error("the client failed and has left its group; subscribing again", "retry_in", wait, "error", explain(err))
+		m.Logger.Error("the client failed and has left its group; subscribing again", "retry_in", wait, "error", diagnose.Explain(err))
 		if !sleep(ctx, wait, nil) {
 			return
 		}

@@ -2,7 +2,6 @@ package member
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -52,7 +51,7 @@ func newTroubles(logger *slog.Logger) *troubles {
 func (t *troubles) report(about subject, err error) {
 	t.note(about, err)
 	if err != nil && t.dueInLog(about) {
-		t.logger.Warn("waiting for Kafka", "error", explain(err))
+		t.logger.Warn("waiting for Kafka", "error", diagnose.Explain(err))
 	}
 }
 
@@ -98,15 +97,7 @@ func (t *troubles) first(counts func(topic string) bool) error {
 	if len(subjects) == 0 {
 		return nil
 	}
-	return explain(t.current[slices.MinFunc(subjects, func(a, b subject) int {
+	return diagnose.Explain(t.current[slices.MinFunc(subjects, func(a, b subject) int {
 		return cmp.Or(cmp.Compare(a.aspect, b.aspect), cmp.Compare(a.topic, b.topic), cmp.Compare(a.index, b.index))
 	})])
-}
-
-// explain adds the likely cause and its fix to an error, where they are known.
-func explain(err error) error {
-	if cause := diagnose.Cause(err); cause != "" {
-		return fmt.Errorf("%w; %s", err, cause)
-	}
-	return err
 }

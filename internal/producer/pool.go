@@ -106,10 +106,7 @@ func describe(topic string, err error) error {
 	if err == nil {
 		return nil
 	}
-	described := fmt.Errorf("sending to topic %q: %w", topic, err)
-	if cause := diagnose.Cause(err); cause != "" {
-		described = fmt.Errorf("%w; %s", described, cause)
-	}
+	described := diagnose.Explain(fmt.Errorf("sending to topic %q: %w", topic, err))
 	for _, refusal := range []error{
 		kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp,
 		kerr.InvalidTopicException, ErrClosed, config.ErrDisabled,
