@@ -1,6 +1,6 @@
 # make test     the quick tests; needs only Go
 # make e2e      the tests on real parts; .ci/install lists what they need
-# make faults   the whole fault campaign, on three brokers; about 35 minutes
+# make faults   the whole fault campaign, on three brokers; about 30 minutes
 # make soak     memory and goroutines over 30 minutes
 # make lint     golangci-lint and go vet on every module, and shellcheck
 # make bench    Hark against its peers; see bench/README.md
@@ -26,7 +26,7 @@ faults:
 	go test -C e2e -count=1 -timeout=2h -v ./faults -whole $(ARGS)
 
 soak:
-	go test -C e2e -count=1 -timeout=1h -v ./scale -soak=30m $(ARGS)
+	go test -C e2e -count=1 -timeout=1h -v ./scale -run Soak -soak=30m $(ARGS)
 
 lint: $(LINT)
 	@status=0; for module in $(MODULES); do \

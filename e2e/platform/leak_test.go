@@ -9,31 +9,30 @@ import (
 	"os"
 	"runtime/debug"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
 	"github.com/hark/hark/e2e/cluster"
-	"github.com/hark/hark/harktest"
 )
 
 func TestThousandStartsAndStopsLeakNothing(t *testing.T) {
-	broker, ctx := harktest.NewBroker(t), patient(t)
-	must(t, broker.CreateTopic("t", 1))
-	handled := make(signal, 1)
-	app := startApp(t, broker.Addr(), handled, `
+	kafka, ctx := cluster.Shared(t), t.Context()
+	topic, handled := kafka.Topic(t, 1), make(signal, 1)
+	app := startApp(t, kafka.Addr, handled, `
 		const ballast: Float64Array = new Float64Array(1 << 16).fill(1);
 		export function onRecord(): void { console.log(ballast.length) }`)
 
 	// Each cycle connects, joins, runs a record in a new engine, commits and leaves.
 	cycles := func(n int) {
 		for range n {
-			must(t, errors.Join(app.Send(ctx, "t", nil, []byte("x"), ""), app.StartListening(ctx, "t", "/h.ts", 0, "")))
+			must(t, errors.Join(app.Send(ctx, topic, nil, []byte("x"), ""), app.StartListening(ctx, topic, "/h.ts", 0, "")))
 			select {
 			case <-handled:
-			case <-ctx.Done():
+			case <-time.After(time.Minute):
 				t.Fatal("the record was not handled")
 			}
-			must(t, app.StopListening(ctx, "t", ""))
+			must(t, app.StopListening(ctx, topic, ""))
 		}
 	}
 	cycles(50)
@@ -42,7 +41,7 @@ func TestThousandStartsAndStopsLeakNothing(t *testing.T) {
 	must(t, app.CloseProducer(ctx, ""))
 
 	cluster.Await(t, "the connections are closed", func() bool { return openFiles(t) <= files })
-	goleak.VerifyNone(t, goroutines, goleak.IgnoreAnyFunction("github.com/twmb/franz-go/pkg/kfake.(*group).manage"))
+	goleak.VerifyNone(t, goroutines)
 	// Engines live outside Go's heap. With the ballast, leaking them would cost over 500 MiB.
 	grown := residentBytes(t) - memory
 	t.Logf("resident memory grew by %d KiB", grown>>10)
