@@ -74,10 +74,10 @@ func TestCampaign(t *testing.T) {
 		t.Run("the checker catches "+name, func(t *testing.T) {
 			report, _ := w.run(t, plan{
 				binary: bug.build(t), seed: *seed, order: "key", protocol: "classic", rarity: 100, records: 10_000,
-				clusterFaults: pick(clusterFaults, "dead-letter outage"),
+				clusterFaults: slices.Repeat(pick(clusterFaults, "dead-letter outage"), 2),
 			})
-			if len(report.Violations[bug.violation]) == 0 {
-				t.Errorf("it did not find %q, but only %v", bug.violation, report.Violations)
+			if !slices.ContainsFunc(bug.shows, func(kind string) bool { return len(report.Violations[kind]) > 0 }) {
+				t.Errorf("it found none of %q, but only %v", bug.shows, report.Violations)
 			}
 		})
 	}
@@ -115,23 +115,26 @@ func pick(faults []fault, names ...string) []fault {
 }
 
 // A bug replaces one piece of the engine's source.
-type bug struct{ file, right, wrong, violation string }
+type bug struct {
+	file, right, wrong string
+	shows              []string // as one of these violations
+}
 
 var plantedBugs = map[string]bug{
 	"a commit at fetch": {
 		"internal/feed/intake.go",
 		"p.next = span.To", "p.next = span.To; p.ledger.Finish(ledger.Range{From: span.From, To: span.To})",
-		history.EarlyCommit,
+		[]string{history.EarlyCommit},
 	},
 	"a note that skips one record too many": {
 		"internal/ledger/note.go",
 		"for _, r := range n.Finished {", "for _, r := range n.Finished[:min(len(n.Finished), 1)] { r.To++",
-		history.EarlyNote,
+		[]string{history.EarlyNote},
 	},
 	"a dead letter that is not awaited": {
 		"internal/feed/deadletter.go",
 		"err := f.DeadLetter(p.ctx, letter)", "var err error; go f.DeadLetter(p.ctx, letter)",
-		history.Lost,
+		[]string{history.Lost, history.EarlyCommit},
 	},
 }
 

@@ -15,7 +15,7 @@ import (
 const grace = 10 * time.Second
 
 // expulsion matches what a process logs when it could not hand its partitions over cleanly.
-var expulsion = regexp.MustCompile(`has left its group|taken partitions away|last commit failed|abandoning calls`)
+var expulsion = regexp.MustCompile(`has left its group|partitions were lost|last commit failed|abandoning calls`)
 
 // bites are what a process logs when a fault in the log itself has reached it.
 var bites = []string{"left the log before they were read", "the log has lost records", "deleted and created again"}

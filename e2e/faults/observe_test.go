@@ -1,10 +1,12 @@
 package faults
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"testing"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/hark/hark/e2e/cluster"
 	"github.com/hark/hark/e2e/faults/history"
 )
 
@@ -27,6 +30,15 @@ func watchCommits(ctx context.Context, admin *kadm.Client, group string, into io
 			}
 		})
 	}
+}
+
+// awaitEvent waits until the history holds a text.
+func (r *round) awaitEvent(text string) {
+	cluster.Await(r.T, "the event "+text, func() bool {
+		events, err := os.ReadFile(r.history.Name())
+		must(r.T, err)
+		return bytes.Contains(events, []byte(text))
+	})
 }
 
 // awaitNoLag waits until the group's commits are at the end of every log.

@@ -86,6 +86,7 @@ func (w *world) run(t *testing.T, p plan) (history.Report, int64) {
 	watcher.Go(func() { watchCommits(watching, w.admin, group, r.history) })
 	producers.Go(func() { r.producePlain(rand.New(rand.NewPCG(p.seed, 1))) })
 	producers.Go(func() { r.produceTransactions(rand.New(rand.NewPCG(p.seed, 2))) })
+	r.awaitEvent("finished ")
 	injectors.Go(func() { r.inject(p.consumerFaults, rand.New(rand.NewPCG(p.seed, 3))) })
 	injectors.Go(func() { r.inject(p.clusterFaults, rand.New(rand.NewPCG(p.seed, 4))) })
 

@@ -1,9 +1,7 @@
 package faults
 
 import (
-	"fmt"
 	"math/rand/v2"
-	"os"
 	"strings"
 
 	"github.com/hark/hark/e2e/cluster"
@@ -15,7 +13,7 @@ var swap = fault{name: "swap to Java and back", inject: func(r *round, _ *rand.R
 		for slot, c := range r.consumers {
 			c.stop()
 			r.consumers[slot] = start(slot)
-			r.consumers[slot].awaitWork()
+			r.awaitEvent("finished " + r.consumers[slot].name + " ")
 		}
 	}
 }}
@@ -24,13 +22,4 @@ func (r *round) startJava(int) *consumer {
 	name := r.nextName("java")
 	args := append([]string{name, strings.Join(r.direct, ","), r.group, r.protocol}, r.topics.read()...)
 	return r.launch(name, cluster.Java(r.T, "testdata/Peer.java", nil, args...))
-}
-
-// awaitWork waits until the process has finished a record, and so is a member of the group.
-func (c *consumer) awaitWork() {
-	cluster.Await(c.T, c.name+" to finish a record", func() bool {
-		events, err := os.ReadFile(c.history.Name())
-		must(c.T, err)
-		return strings.Contains(string(events), fmt.Sprint("finished ", c.name, " "))
-	})
 }

@@ -150,6 +150,7 @@ func cutOff(s *scene) {
 			<-reconnected.opened
 		}
 	}})
+	p.awaitLog("partitions were lost")
 	p.awaitLog("has not been heard from")
 	s.awaitCalls(1, call.failed)
 

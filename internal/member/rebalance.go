@@ -73,9 +73,10 @@ func (s *session) onLost(_ context.Context, _ *kgo.Client, lost map[string][]int
 	s.giveUp(lost, s.lose)
 }
 
+// lose is abandon for readings that should have had a last commit.
 func (s *session) lose(match func(*reading) bool) {
 	if lost := s.abandon(match); len(lost) > 0 {
-		s.Logger.Warn("the group has taken partitions away; what has finished since the last commit will run again", "partitions", len(lost))
+		s.Logger.Warn("partitions were lost; what has finished since the last commit will run again", "partitions", len(lost))
 	}
 }
 

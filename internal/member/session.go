@@ -80,7 +80,7 @@ func (m *Member) runSession(ctx context.Context) error {
 
 	<-s.ctx.Done()
 	m.setSession(nil)
-	s.abandon(func(*reading) bool { return true })
+	s.lose(func(*reading) bool { return true })
 	s.tasks.Wait()
 	leaving, cancel := context.WithTimeout(ctx, hastyTime)
 	defer cancel()
