@@ -25,7 +25,8 @@ type consumer struct {
 	*round
 	name   string
 	cmd    *exec.Cmd
-	exited chan error
+	exited chan struct{}
+	result error // once it has exited
 }
 
 func (r *round) writeApp() {
@@ -80,7 +81,7 @@ func (r *round) nextName(kind string) string {
 }
 
 func (r *round) launch(name string, cmd *exec.Cmd) *consumer {
-	c := &consumer{round: r, name: name, cmd: cmd, exited: make(chan error, 1)}
+	c := &consumer{round: r, name: name, cmd: cmd, exited: make(chan struct{})}
 	c.cmd.Stdout = r.history
 	stderr, err := c.cmd.StderrPipe()
 	must(r.T, err)
@@ -91,7 +92,7 @@ func (r *round) launch(name string, cmd *exec.Cmd) *consumer {
 				c.observe(line)
 			}
 		}
-		c.exited <- c.cmd.Wait()
+		c.result = c.cmd.Wait()
 		close(c.exited)
 	}()
 	return c
@@ -133,9 +134,9 @@ func (c *consumer) kill() {
 func (c *consumer) stop() {
 	c.signal(syscall.SIGTERM)
 	select {
-	case err := <-c.exited:
-		if err != nil && !c.disrupted() {
-			c.Errorf("%s did not stop cleanly: %v", c.name, err)
+	case <-c.exited:
+		if c.result != nil && !c.disrupted() {
+			c.Errorf("%s did not stop cleanly: %v", c.name, c.result)
 		}
 	case <-time.After(grace + 3*time.Second): // the margin is for a busy machine
 		c.Errorf("%s did not stop within its grace of %v", c.name, grace)

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -94,8 +95,8 @@ func (w *world) renewCertificate(t *testing.T) {
 	for _, p := range w.brokers {
 		p.tls.Store(both)
 	}
-	folder, err := os.MkdirTemp(w.secrets, "pair")
-	must(t, err)
+	folder := filepath.Join(w.secrets, rand.Text()) // it outlives the round
+	must(t, os.Mkdir(folder, 0o700))
 	must(t, os.WriteFile(filepath.Join(folder, "cert.pem"), []byte(pair.CertificatePEM), 0o600))
 	must(t, os.WriteFile(filepath.Join(folder, "key.pem"), []byte(pair.KeyPEM), 0o600))
 	must(t, os.Symlink(folder, filepath.Join(w.secrets, "next")))
