@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"runtime/metrics"
 	"sync"
 	"time"
 )
@@ -43,7 +44,7 @@ func (b *ballast) took(bytes int64) {
 	rate := float64(b.inflow) / time.Since(b.since).Seconds()
 	b.inflow = 0
 	switch {
-	case rate < torrent:
+	case rate < torrent || collectorIsTuned():
 	case b.blocks == nil:
 		for range b.size / ballastBlock {
 			b.blocks = append(b.blocks, make([]byte, ballastBlock))
@@ -52,6 +53,13 @@ func (b *ballast) took(bytes int64) {
 	default:
 		b.timer.Reset(ballastTime)
 	}
+}
+
+// collectorIsTuned reports whether the program has made its own trade of memory against time.
+func collectorIsTuned() bool {
+	gogc := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+	metrics.Read(gogc)
+	return gogc[0].Value.Uint64() != 100
 }
 
 func (b *ballast) drop() {
