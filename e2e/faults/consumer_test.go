@@ -18,7 +18,7 @@ const grace = 10 * time.Second
 var expulsion = regexp.MustCompile(`has left its group|partitions were lost|last commit failed|abandoning calls`)
 
 // bites are what a process logs when a fault in the log itself has reached it.
-var bites = []string{"left the log before they were read", "the log has lost records", "deleted and created again"}
+var bites = []string{"left the log before they were read", "the log was cut short", "deleted and created again"}
 
 // A consumer is one process of the group.
 type consumer struct {

@@ -88,7 +88,6 @@ func (f *consumeFlags) check(command *cobra.Command) error {
 }
 
 func (f *consumeFlags) run(ctx context.Context, in *invocation, topics []string) error {
-	defer spaceCollectionsOut()()
 	cfg, err := f.resolved(ctx, in)
 	if err != nil {
 		return err

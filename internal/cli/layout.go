@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,14 +13,6 @@ import (
 
 // outagePatience is how long a command that has an end waits for a broker or the registry.
 const outagePatience = 2 * time.Minute
-
-// spaceCollectionsOut lets about 32 MiB more garbage gather between collections,
-// until the function that it returns is called. A stream's heap is small and turns
-// over fast. Unlike a higher GOGC, this costs no more when the heap is large.
-func spaceCollectionsOut() (stop func()) {
-	ballast := make([]byte, 32<<20) // never touched, so never resident
-	return func() { runtime.KeepAlive(ballast) }
-}
 
 // layoutFlags say what a line holds, for consume and produce alike.
 type layoutFlags struct {

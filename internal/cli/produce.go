@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -56,7 +57,8 @@ func produceCommand(in *invocation) *cobra.Command {
 }
 
 func produce(ctx context.Context, in *invocation, cfg *config.Config, sender *lines.Import) error {
-	defer spaceCollectionsOut()()
+	// The heap is small and turns over fast; this spaces collections out, and is never resident.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
 	client, err := broker.Connect(ctx, cfg.Kafka)
 	if err != nil {
 		return err
