@@ -1,6 +1,6 @@
 # make test     the quick tests; needs only Go
 # make e2e      the tests on real parts; .ci/install lists what they need
-# make faults   the whole fault campaign, on three brokers; about 30 minutes
+# make faults   the whole fault campaign, on three brokers; about 25 minutes
 # make soak     memory and goroutines over 30 minutes
 # make lint     golangci-lint and go vet on every module, and shellcheck
 # make bench    Hark against its peers; see bench/README.md
