@@ -2,7 +2,7 @@
 # make e2e      the tests on real parts; .ci/install lists what they need
 # make faults   the whole fault campaign, on three brokers; about 25 minutes
 # make soak     memory and goroutines over 30 minutes
-# make lint     golangci-lint and go vet on every module, and shellcheck
+# make lint     golangci-lint, which includes go vet, on every module, and shellcheck
 # make bench    Hark against its peers; see bench/README.md
 # make dist     release archives in dist/; PLATFORMS=linux/amd64 picks some
 # make tidy     go mod tidy in every module
@@ -31,7 +31,7 @@ soak:
 lint: $(LINT)
 	@status=0; for module in $(MODULES); do \
 		echo "lint $$module"; \
-		(cd $$module && go vet ./... && "$(CURDIR)/$(LINT)" run ./...) || status=1; \
+		(cd $$module && "$(CURDIR)/$(LINT)" run ./...) || status=1; \
 	done; exit $$status
 	shellcheck $(SCRIPTS)
 
