@@ -13,6 +13,7 @@ import (
 	"github.com/hark/hark"
 	"github.com/hark/hark/config"
 	"github.com/hark/hark/harktest"
+	"github.com/hark/hark/internal/testport"
 	"github.com/hark/hark/seek"
 )
 
@@ -196,8 +197,7 @@ func TestAReaderInAGroupWaitsForItsTopic(t *testing.T) {
 }
 
 func TestAReaderThatCannotWorkSaysWhy(t *testing.T) {
-	b, gone := brokerWithTimes(t, 1), harktest.NewBroker(t)
-	gone.Close()
+	b, gone := brokerWithTimes(t, 1), testport.Reserve(t).String()
 	for cause, c := range map[string]struct {
 		cfg     *config.Config
 		options hark.ReaderOptions
@@ -208,7 +208,7 @@ func TestAReaderThatCannotWorkSaysWhy(t *testing.T) {
 		"not both":                  {b.Config(), hark.ReaderOptions{Group: "g", Partitions: []int32{0}}},
 		"would commit unread":       {b.Config(), hark.ReaderOptions{Group: "g", Until: seek.Time(time.Now())}},
 		"auto.offset.reset is none": {with(t, b.Config(), "auto.offset.reset", "none"), hark.ReaderOptions{Group: "g"}},
-		gone.Addr():                 {gone.Config(), hark.ReaderOptions{Patience: time.Second}},
+		gone:                        {with(t, b.Config(), "bootstrap.servers", gone), hark.ReaderOptions{Patience: time.Second}},
 	} {
 		_, err := tryReader(t, c.cfg, c.options)
 		expectError(t, err, cause)

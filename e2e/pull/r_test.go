@@ -13,6 +13,7 @@ import (
 
 	"github.com/hark/hark/e2e/cluster"
 	"github.com/hark/hark/harktest"
+	"github.com/hark/hark/internal/testport"
 )
 
 // openConsumer takes the brokers, the topic and the group from the arguments, and commits at once.
@@ -99,7 +100,7 @@ func TestCtrlCInterruptsAReadAndLosesNothing(t *testing.T) {
 
 func TestADeadAddressIsAnErrorInR(t *testing.T) {
 	t.Parallel()
-	address := deadAddress(t)
+	address := testport.Reserve(t).String()
 	out := cluster.Output(t, rscript(t, `
 		says <- function(call) writeLines(tryCatch(class(call), hark_error = conditionMessage))
 		says(rkafka.createConsumer(args[1], "t", zookeeperConnectionTimeoutMs = "300"))

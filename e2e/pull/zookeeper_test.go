@@ -17,6 +17,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/hark/hark/e2e/cluster"
+	"github.com/hark/hark/internal/testport"
 )
 
 // startZooKeeper starts Debian's ZooKeeper on its default port, which is free on
@@ -68,7 +69,7 @@ func TestZooKeeper(t *testing.T) {
 		t.Parallel()
 		c := cluster.Start(t, cluster.Options{ZooKeeper: host + ":2181/old/kafka"})
 		// The first server is down, and the second has the default port.
-		connect := deadAddress(t) + "," + host + "/old/kafka"
+		connect := testport.Reserve(t).String() + "," + host + "/old/kafka"
 		oldGroup := func(t *testing.T, group string) (topic string) {
 			topic = topicOf(t, c, numbers(0, 9))
 			store(t, conn, "/old/kafka/consumers/"+group+"/offsets/"+topic+"/0", "7")
@@ -88,14 +89,6 @@ func TestZooKeeper(t *testing.T) {
 			t.Errorf("a wrong chroot gave %v, %s", err, out)
 		}
 	})
-}
-
-func deadAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, listener.Close())
-	return listener.Addr().String()
 }
 
 // The second topic is opened while the group is live, when it takes no outsider's commit.

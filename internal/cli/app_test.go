@@ -2,8 +2,6 @@ package cli
 
 import (
 	"errors"
-	"net"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/harktest"
+	"github.com/hark/hark/internal/testport"
 )
 
 const (
@@ -31,17 +30,6 @@ func save(t *testing.T, dir string, namesAndContents ...string) string {
 		}
 	}
 	return dir
-}
-
-// brokerThatLeft returns a loopback address that was ours and is now closed.
-func brokerThatLeft(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func (h *testProcess) terminate(code int, texts ...string) {
@@ -62,16 +50,16 @@ func TestFolderFaultsExitTwo(t *testing.T) {
 		},
 	} {
 		dir := save(t, save(t, t.TempDir(), "hark.conf", oneListener, "h.ts", printValue), files...)
-		runHark(t, "run", dir, "-b", brokerThatLeft(t)).expect(exitUsage, want)
+		runHark(t, "run", dir, "-b", testport.Reserve(t).String()).expect(exitUsage, want)
 		runHark(t, "dev", dir).expect(exitUsage, want)
 		runHark(t, "test", dir).expect(exitUsage, want)
 	}
 	runHark(t, "run", filepath.Join(t.TempDir(), "absent")).expect(exitUsage, "is not a folder")
-	runHark(t, "dev", "-b", brokerThatLeft(t)).expect(exitUsage, "use hark run")
+	runHark(t, "dev", "-b", testport.Reserve(t).String()).expect(exitUsage, "use hark run")
 }
 
 func TestRunStopsPromptlyWithNoBroker(t *testing.T) {
-	addr := brokerThatLeft(t)
+	addr := testport.Reserve(t).String()
 	dir := save(t, t.TempDir(), "h.ts", printValue, "hark.conf", oneListener+"grace = 1h, startup = s",
 		"s.ts", `import { send } from "hark"; void send("t", {value: "waits for the broker"})`)
 	h := startHark(t, Process{}, "run", dir, "-b", addr)
@@ -81,10 +69,10 @@ func TestRunStopsPromptlyWithNoBroker(t *testing.T) {
 }
 
 func TestRunWaitsForItsBroker(t *testing.T) {
-	addr := netip.MustParseAddrPort(brokerThatLeft(t))
+	addr := testport.Reserve(t)
 	h := startHark(t, Process{}, "run", save(t, t.TempDir(), "hark.conf", oneListener, "h.ts", printValue), "-b", addr.String())
 	h.await("refused", 1)
-	broker, err := harktest.StartBroker(kfake.Ports(int(addr.Port())), kfake.SeedTopics(1, "orders"))
+	broker, err := harktest.StartBroker(kfake.Ports(addr.Port), kfake.SeedTopics(1, "orders"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -129,7 +117,7 @@ func TestSecondSignalCutsTheDrainShort(t *testing.T) {
 }
 
 func TestDevReloadsOnSave(t *testing.T) {
-	far := `kafka { bootstrap.servers = "` + brokerThatLeft(t) + `", security.protocol = SSL, ssl.truststore.location = /absent, auto.offset.reset = latest }`
+	far := `kafka { bootstrap.servers = "` + testport.Reserve(t).String() + `", security.protocol = SSL, ssl.truststore.location = /absent, auto.offset.reset = latest }`
 	dir := save(t, t.TempDir(), "hark.conf", oneListener+far, "h.ts", printValue)
 	h := startHark(t, Process{}, "dev", dir)
 	h.await("embedded broker", 1)

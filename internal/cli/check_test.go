@@ -16,6 +16,7 @@ import (
 
 	"github.com/hark/hark/harktest"
 	"github.com/hark/hark/internal/testpki"
+	"github.com/hark/hark/internal/testport"
 )
 
 // TLS, logins and permissions are checked against Apache Kafka, in e2e/security.
@@ -89,13 +90,12 @@ func TestCheckNamesCauses(t *testing.T) {
 	startHark(t, Process{Environ: []string{"URL=http://" + silent}}, "check", "--offline", folderToCheck(t, "listeners.a { topic = a, handler = /eager.js }")).
 		expect(exitDone, "warn  listener a", "HTTP request")
 
-	closed := silentPort(t)
-	closed.Close()
-	runHark(t, "check", dir, "-b", closed.Addr().String()+","+broker.Addr()).expect(exitDone, "warn  bootstrap", "nothing listens")
+	closed := testport.Reserve(t)
+	runHark(t, "check", dir, "-b", closed.String()+","+broker.Addr()).expect(exitDone, "warn  bootstrap", "nothing listens")
 
 	broker.Cluster().ControlKey(int16(kmsg.Metadata), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		response := request.ResponseKind().(*kmsg.MetadataResponse)
-		response.Brokers = []kmsg.MetadataResponseBroker{{NodeID: 7, Host: "127.0.0.1", Port: int32(closed.Addr().(*net.TCPAddr).Port)}}
+		response.Brokers = []kmsg.MetadataResponseBroker{{NodeID: 7, Host: "127.0.0.1", Port: int32(closed.Port)}}
 		return response, nil, true
 	})
 	runHark(t, "check", dir, "-b", broker.Addr()).expect(exitFailed, "FAIL  broker 7", "correct its advertised.listeners")

@@ -15,6 +15,7 @@ import (
 	"github.com/hark/hark"
 	"github.com/hark/hark/harktest"
 	"github.com/hark/hark/internal/control"
+	"github.com/hark/hark/internal/testport"
 	"github.com/hark/hark/platform"
 	"github.com/hark/hark/status"
 )
@@ -166,7 +167,7 @@ func TestDevPrintsItsLinkAndSendsWhatIsTyped(t *testing.T) {
 }
 
 func TestAProcessIsNotReadyDuringItsStartupScripts(t *testing.T) {
-	s := startSteered(t, Process{}, "run", "-b", brokerThatLeft(t),
+	s := startSteered(t, Process{}, "run", "-b", testport.Reserve(t).String(),
 		save(t, t.TempDir(), "hark.conf", "startup = s", "s.ts", `console.log("starting up"); setTimeout(() => {}, 1e6)`))
 	s.await("starting up", 1)
 	for path, want := range map[string]int{"isAlive": http.StatusOK, "isReady": http.StatusServiceUnavailable} {
@@ -201,7 +202,7 @@ func TestSteeringFaultsNameTheFix(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer taken.Close()
-	dir, gone := save(t, t.TempDir(), "hark.conf", ""), brokerThatLeft(t)
+	dir, gone := save(t, t.TempDir(), "hark.conf", ""), testport.Reserve(t).String()
 	runHark(t, "run", dir, "--http", taken.Addr().String()).expect(exitFailed, "choose another address with --http")
 	runHark(t, "dev", dir, "--http", taken.Addr().String()).expect(exitFailed, "choose another address with --http")
 	runHark(t, "run", dir, "--http", "8080").expect(exitUsage, "HOST:PORT")

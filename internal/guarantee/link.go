@@ -11,6 +11,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/hark/hark/internal/testport"
 )
 
 // A link is the network between one process and the cluster: a proxy that reads
@@ -58,7 +60,7 @@ func (l *link) cut() {
 func (l *link) refuse() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.down() // what is left of the connections keeps the ports from being given to others
+	l.down()
 	for _, f := range l.fronts {
 		_ = f.listener.Close()
 		f.listener = nil
@@ -110,7 +112,7 @@ func (l *link) front(broker string) *net.TCPAddr {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.fronts[broker] == nil {
-		l.fronts[broker] = &front{addr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}}
+		l.fronts[broker] = &front{addr: testport.Reserve(l.t)}
 		l.listen(broker)
 	}
 	return l.fronts[broker].addr
@@ -125,7 +127,6 @@ func (l *link) listen(broker string) {
 		return
 	}
 	f.listener = listener
-	f.addr, _ = listener.Addr().(*net.TCPAddr)
 	context.AfterFunc(l.closed, func() { _ = listener.Close() })
 	l.pumps.Go(func() {
 		for {
