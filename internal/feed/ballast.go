@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	maxBallast = 24 << 20
+	maxBallast = 48 << 20
 	// Go clears all of a block that overlaps used pages, so small ones stay mostly untouched.
 	ballastBlock = 1 << 20
 	// torrent is the rate, in bytes a second, from which the ballast pays.
@@ -22,8 +22,6 @@ const (
 // that this is after every response, and each time pages go back to the system only to
 // fault again: a third of all CPU time. A library must not set GOGC or GOMEMLIMIT.
 type ballast struct {
-	size int64
-
 	mu     sync.Mutex
 	inflow int64 // since then
 	since  time.Time
@@ -31,14 +29,18 @@ type ballast struct {
 	timer  *time.Timer
 }
 
-// took counts bytes that have been buffered.
-func (b *ballast) took(bytes int64) {
+// heapBallast serves all budgets, as they share one collector.
+var heapBallast ballast
+
+// took counts bytes that have been buffered under a budget of that limit.
+func (b *ballast) took(bytes, limit int64) {
+	size := min(limit/8*3, maxBallast)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.inflow == 0 {
 		b.since = time.Now()
 	}
-	if b.inflow += bytes; b.inflow < b.size/2 || b.size < ballastBlock {
+	if b.inflow += bytes; b.inflow < size/4 || size < ballastBlock {
 		return
 	}
 	rate := float64(b.inflow) / time.Since(b.since).Seconds()
@@ -46,7 +48,7 @@ func (b *ballast) took(bytes int64) {
 	switch {
 	case rate < torrent || collectorIsTuned():
 	case b.blocks == nil:
-		for range b.size / ballastBlock {
+		for range size / ballastBlock {
 			b.blocks = append(b.blocks, make([]byte, ballastBlock))
 		}
 		b.timer = time.AfterFunc(ballastTime, b.drop)

@@ -10,14 +10,14 @@ import (
 func TestBallastIsHeldOnlyInATorrent(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(100))
 	synctest.Test(t, func(t *testing.T) {
-		b := &NewMemory(16 << 20).ballast
+		var b ballast
 		for _, step := range []struct{ gogc, rate, want int64 }{
-			{100, torrent / 2, 0}, {100, torrent * 2, 4 << 20}, {100, 0, 0}, {40, torrent * 2, 0},
+			{100, torrent / 2, 0}, {100, torrent * 2, 6 << 20}, {100, 0, 0}, {40, torrent * 2, 0},
 		} {
 			debug.SetGCPercent(int(step.gogc))
 			for range 1000 {
 				time.Sleep(10 * time.Millisecond)
-				b.took(step.rate / 100)
+				b.took(step.rate/100, 16<<20)
 			}
 			b.mu.Lock()
 			if held := int64(len(b.blocks)) * ballastBlock; held != step.want {

@@ -68,7 +68,7 @@ func (p *Partition) charge(bytes int64) {
 func (p *Partition) Add(span batch.Span) (bytes int64, added bool) {
 	tasks, data := schedule.MakeTasks(span), slices.Clone(span.Data)
 	if p.feed.Memory.plentiful() {
-		p.feed.Memory.ballast.took(int64(len(data)))
+		heapBallast.took(int64(len(data)), p.feed.Memory.limit)
 	}
 	p.feed.mu.Lock()
 	defer p.feed.mu.Unlock()

@@ -9,10 +9,9 @@ import (
 
 // Memory is the budget for buffered records that all feeds of a runtime share.
 type Memory struct {
-	limit   int64
-	used    atomic.Int64
-	share   atomic.Int64
-	ballast ballast
+	limit int64
+	used  atomic.Int64
+	share atomic.Int64
 
 	mu         sync.Mutex
 	partitions map[*Partition]struct{}
@@ -20,7 +19,7 @@ type Memory struct {
 
 // NewMemory returns a budget of so many bytes.
 func NewMemory(limit int64) *Memory {
-	return &Memory{limit: limit, ballast: ballast{size: min(limit/4, maxBallast)}, partitions: map[*Partition]struct{}{}}
+	return &Memory{limit: limit, partitions: map[*Partition]struct{}{}}
 }
 
 // Limit returns the size of the budget.
