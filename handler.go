@@ -18,6 +18,8 @@ import (
 type Handler struct {
 	one   func(context.Context, Record[[]byte]) error
 	batch func(context.Context, []Record[[]byte]) error
+	// task, if set, does what one does, without a raw record in between.
+	task func(context.Context, *feed.Partition, *feed.Task) error
 }
 
 // Handle makes a handler that gets each record's value as it is stored.
@@ -33,13 +35,23 @@ func HandleBatch(handle func(context.Context, []Record[[]byte]) error) Handler {
 
 // Decode makes a handler that gets each record's value as a T.
 func Decode[T any](decode Decoder[T], handle func(context.Context, Record[T]) error) Handler {
-	return Handle(func(ctx context.Context, raw Record[[]byte]) error {
-		var typed Record[T]
-		if err := decode.into(ctx, &typed, &raw); err != nil {
+	one := func(ctx context.Context, raw Record[[]byte]) error {
+		typed, err := decode.Record(ctx, raw)
+		if err != nil {
 			return err
 		}
 		return handle(ctx, typed)
-	})
+	}
+	task := func(ctx context.Context, p *feed.Partition, t *feed.Task) (err error) {
+		var r Record[T]
+		if value := describe(&r, p, t); value != nil {
+			if r.Value, err = decode(ctx, Payload{Topic: r.Topic, Bytes: value, Headers: r.Headers}); err != nil {
+				return failure.Decoding("value", r.Offset, err)
+			}
+		}
+		return handle(ctx, r)
+	}
+	return Handler{one: one, task: task}
 }
 
 // DecodeBatch is [HandleBatch] with each value as a T.
@@ -92,6 +104,9 @@ func (decode Decoder[T]) into(ctx context.Context, typed *Record[T], raw *Record
 
 // call gives the handler one task or a batch.
 func (h Handler) call(ctx context.Context, p *feed.Partition, tasks []*feed.Task) error {
+	if h.task != nil {
+		return h.task(ctx, p, tasks[0])
+	}
 	if h.batch == nil {
 		var r Record[[]byte]
 		fill(&r, p, tasks[0])
@@ -104,9 +119,13 @@ func (h Handler) call(ctx context.Context, p *feed.Partition, tasks []*feed.Task
 	return h.batch(ctx, records)
 }
 
-func fill(r *Record[[]byte], p *feed.Partition, t *feed.Task) {
+func fill(r *Record[[]byte], p *feed.Partition, t *feed.Task) { r.Value = describe(r, p, t) }
+
+// describe sets all of a record but its value, which it returns as it is stored.
+func describe[T any](r *Record[T], p *feed.Partition, t *feed.Task) (value []byte) {
 	r.Topic, r.Partition, r.Offset = p.Topic, p.Index, t.Offset
 	r.Timestamp, r.LogAppendTime = time.UnixMilli(t.Timestamp), t.LogAppendTime
-	r.Key, r.Value, r.Headers = t.Body().Parts()
-	r.Tombstone, r.Attempt = r.Value == nil, int(t.Attempts)+1
+	r.Key, value, r.Headers = t.Body().Parts()
+	r.Tombstone, r.Attempt = value == nil, int(t.Attempts)+1
+	return value
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -135,25 +134,24 @@ func (r *Reader) readBatch(raw []byte, aborted aborted) error {
 
 func (r *Reader) readRecords(b *kmsg.RecordBatch, records []byte) error {
 	logAppendTime := b.Attributes&logAppendTimeBit != 0
-	previous := int32(-1)
+	previous, end := int32(-1), 0
 	for range b.NumRecords {
-		var record []byte
-		unread := records
-		if record, records, _ = cut(records); len(record) == 0 {
+		length, start := varint(records, end)
+		if end = start + int(length); length <= 0 || end > len(records) {
 			return errFraming
 		}
-		timeDelta, n := kbin.Varlong(record[1:]) // after an unused byte of attributes
-		offsetDelta, m := kbin.Varint(record[1+max(n, 0):])
-		if n <= 0 || m <= 0 || offsetDelta <= previous || !framed(record[1+n+m:]) {
+		record := records[:end]
+		timeDelta, start := varlong(record, start+1) // after an unused byte of attributes
+		offsetDelta, start := varint(record, start)
+		if offsetDelta <= previous || !framed(record, start) {
 			return errFraming
 		}
 		previous = offsetDelta
-		offset, body := b.FirstOffset+int64(offsetDelta), record[1+n+m:]
+		offset, body := b.FirstOffset+int64(offsetDelta), record[start:]
 		if offset < r.span.To {
 			continue // a broker sends whole batches
 		}
 		// Slices of one buffer share its end, so their capacities say where they start.
-		body = unread[len(unread)-len(records)-len(body):][:len(body)]
 		at := cap(r.span.Data) - cap(body)
 		if n := len(r.span.Records); n == 0 || n == SpanRecords || at+len(body) > spanBytes {
 			if n > 0 {

@@ -8,10 +8,7 @@
 // The package has no goroutine, clock or I/O, and imports nothing from Hark.
 package batch
 
-import (
-	"github.com/twmb/franz-go/pkg/kbin"
-	"github.com/twmb/franz-go/pkg/kgo"
-)
+import "github.com/twmb/franz-go/pkg/kgo"
 
 // A Record is one record of a span. It holds no pointer, which spares the collector.
 type Record struct {
@@ -30,67 +27,67 @@ type Body []byte
 
 // Key returns the key, which is nil if there is none.
 func (b Body) Key() []byte {
-	key, _, _ := cut(b)
+	key, _ := b.field(varint(b, 0))
 	return key
 }
 
 // Parts returns the key, the value and the headers. They share the body's bytes.
 func (b Body) Parts() (key, value []byte, headers []kgo.RecordHeader) {
-	key, rest, _ := cut(b)
-	value, rest, _ = cut(rest)
-	if rest[0] == 0 {
+	key, at := b.field(varint(b, 0))
+	value, at = b.field(varint(b, at))
+	if b[at] == 0 {
 		return key, value, nil
 	}
-	count, n := kbin.Varint(rest)
-	headers, rest = make([]kgo.RecordHeader, count), rest[n:]
+	count, at := varint(b, at)
+	headers = make([]kgo.RecordHeader, count)
 	for i := range headers {
 		var name []byte
-		name, rest, _ = cut(rest)
+		name, at = b.field(varint(b, at))
 		headers[i].Key = string(name)
-		headers[i].Value, rest, _ = cut(rest)
+		headers[i].Value, at = b.field(varint(b, at))
 	}
 	return key, value, headers
 }
 
-// framed reports whether [Body.Parts] can read body.
-func framed(body []byte) bool {
-	_, rest, _ := cut(body)
-	_, rest, _ = cut(rest)
-	count, n := kbin.Varint(rest)
-	if n <= 0 || count < 0 {
-		return false
+// field returns so many bytes from at on, and where they end. A null field is nil. The
+// field has no spare capacity, so that appending to it cannot overwrite its neighbour.
+func (b Body) field(length int32, at int) (_ []byte, end int) {
+	if length < 0 {
+		return nil, at
 	}
-	rest, ok := rest[n:], true
-	for fields := 2 * int64(count); fields > 0 && ok; fields-- {
-		_, rest, ok = cut(rest)
-	}
-	return ok
+	end = at + int(length)
+	return b[at:end:end], end
 }
 
-// cut splits a length-prefixed field off src. A null field is nil. The field has
-// no spare capacity, so that appending to it cannot overwrite its neighbour.
-func cut(src []byte) (field, rest []byte, ok bool) {
-	length, n := short(src)
-	if n == 0 {
-		length, n = kbin.Varint(src)
+// framed reports whether [Body.Parts] can read a body that starts at record[at].
+func framed(record []byte, at int) bool {
+	at = pass(varint(record, at))
+	at = pass(varint(record, at))
+	count, at := varint(record, at)
+	for fields := 2 * int64(count); fields > 0 && at <= len(record); fields-- {
+		at = pass(varint(record, at))
 	}
-	switch {
-	case n <= 0 || int(length) > len(src)-n:
-		return nil, nil, false
-	case length < 0:
-		return nil, src[n:], true
-	}
-	end := n + int(length)
-	return src[n:end:end], src[end:], true
+	return count >= 0 && at <= len(record)
 }
 
-// short reads a varint of one or two bytes, as nearly all are, or returns a size of
-// 0. Unlike the library's readers it is inlined, and a record has ten varints to read.
-func short(src []byte) (value int32, size int) {
-	if len(src) < 2 || src[0]&src[1] >= 0x80 {
-		return 0, 0
+// pass returns where a field ends.
+func pass(length int32, at int) int { return at + int(max(length, 0)) }
+
+func varint(src []byte, at int) (value int32, end int) {
+	long, end := varlong(src, at)
+	return int32(long), end
+}
+
+// varlong reads the number at src[at], and returns where it ends: past the end of src
+// if there is none. Unlike the library's readers it is inlined, and a record has eight.
+func varlong(src []byte, at int) (value int64, end int) {
+	var zigzag uint64
+	for shift := 0; uint(at) < uint(len(src)); shift += 7 {
+		b := src[at]
+		at++
+		if zigzag |= uint64(b&0x7f) << (shift & 63); b < 0x80 {
+			return int64(zigzag>>1 ^ -(zigzag & 1)), at
+		}
 	}
-	more := int32(src[0] >> 7)
-	zigzag := int32(src[0]&0x7f) | int32(src[1])<<7*more
-	return zigzag>>1 ^ -(zigzag & 1), 1 + int(more)
+	return 0, len(src) + 1
 }

@@ -240,12 +240,13 @@ func (q *Queue) Finish(t *Task) {
 	case t.lane != 0:
 		delete(q.tails, t.lane)
 	}
-	if t.block.unfinished--; t.block.unfinished == 0 {
-		i := slices.Index(q.blocks, t.block)
+	b := t.block
+	t.block = nil // so that the collector has nothing to follow in recycled tasks
+	if b.unfinished--; b.unfinished == 0 {
+		i := slices.Index(q.blocks, b)
 		q.blocks = slices.Delete(q.blocks, i, i+1)
-		q.bytes -= t.block.bytes
-		t.block.data = nil // the recycled tasks still point to their block
-		recycle(t.block.tasks)
+		q.bytes -= b.bytes
+		recycle(b.tasks)
 	}
 }
 
