@@ -2,8 +2,8 @@
 // into instructions that store at known offsets.
 //
 // It is Hark's only user of unsafe for Avro. The compiler checks every type with
-// reflect and is the only source of instructions; run.go and memory.go trust it,
-// and nothing unsafe crosses the package's boundary.
+// reflect and is the only source of instructions; the machine trusts it, and
+// nothing unsafe crosses the package's boundary.
 //
 // It may import schema, wire, logical and plan.
 package bind
@@ -15,70 +15,11 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/hark/hark/internal/avro/plan"
 	"github.com/hark/hark/internal/avro/schema"
+	"github.com/hark/hark/internal/avro/wire"
 )
-
-type code uint8
-
-const (
-	// These lead to another instruction, for the same value.
-	opUnion code = iota
-	// opOptional is a short cut through an opUnion of opNothing and opPointer.
-	opOptional
-	opPointer
-
-	opString
-	opInt64
-	opInt32
-	opFloat64
-	opFloat32
-	opBool
-	opEnum
-	opTime
-	opDecimal
-	opBytes
-	opNothing
-	opSkip
-	opRecord
-	opSlice
-	opMap
-	opStringMap
-	opDefault
-	// opSet is for the rarer types, which it fills through reflect.
-	opSet
-	opFail
-)
-
-// An instruction reads one value into zeroed memory of type typ. The offset counts
-// from the struct that holds the value or, after opPointer, from its new target.
-type instruction struct {
-	code   code
-	kind   schema.Kind // the writer's
-	null   byte        // opOptional: the encoded index of null
-	offset uintptr
-
-	next     *instruction  // opPointer; opOptional: the union
-	some     *instruction  // opOptional: the opPointer
-	branches []instruction // opUnion, opOptional
-	body     *body         // opRecord, opSlice, opMap, opDefault
-	slab     int           // opPointer, opSlice, opMap
-	unit     time.Duration // opTime
-	node     *plan.Node
-	skipped  *schema.Type
-	bytes    []byte
-	set      func(*machine, reflect.Value)
-	typ      reflect.Type
-	err      error
-	// name is the step that this value adds to an error's path.
-	name string
-}
-
-// A body is the fields of a record, or the one item of an array or a map. A
-// recursive record refers to its body before that is complete.
-type body struct{ instructions []instruction }
 
 type target struct {
 	node *plan.Node
@@ -91,13 +32,17 @@ type compiler struct {
 	bodies map[target]*body
 	plans  map[[2]*schema.Type]*plan.Node
 	slabs  []reflect.Type
+	// shallow says that no data can nest too deeply.
+	shallow bool
 }
 
-// compile returns the one instruction for t, and the types of the slabs that it uses.
-func compile(t target) ([]instruction, []reflect.Type) {
+// compile returns what makes a machine for t.
+func compile(t target) (newMachine func() machine) {
 	c := compiler{bodies: map[target]*body{}, plans: map[[2]*schema.Type]*plan.Node{}}
-	root := c.compile(t)
-	return []instruction{root}, c.slabs
+	c.shallow = t.node.Writer.Depth() <= wire.MaxDepth
+	root := c.inline(nil, c.compile(t))
+	slabs := c.slabs
+	return func() machine { return machine{memory: newMemory(slabs), root: root, typ: t.typ} }
 }
 
 func fail(err error) instruction { return instruction{code: opFail, err: err} }
@@ -155,7 +100,7 @@ func (c *compiler) union(t target) instruction {
 	if b := union.branches; len(b) == 2 && t.typ.Kind() == reflect.Pointer {
 		for null := range 2 {
 			if b[null].code == opNothing && b[1-null].code == opPointer {
-				return instruction{code: opOptional, null: byte(2 * null), some: &b[1-null], next: &union, branches: b}
+				return instruction{code: opOptional, null: byte(2 * null), slab: b[1-null].slab, next: b[1-null].next, branches: b}
 			}
 		}
 	}
@@ -180,7 +125,7 @@ func (c *compiler) collection(t target) instruction {
 		in.code = opMap
 	}
 	in.slab = c.slab(t.typ.Elem())
-	in.body = &body{[]instruction{c.compile(target{t.node.Inner, t.typ.Elem(), t.resolved})}}
+	in.body = &body{c.inline(nil, c.compile(target{t.node.Inner, t.typ.Elem(), t.resolved}))}
 	return in
 }
 
@@ -258,9 +203,25 @@ func (c *compiler) fields(t target, layout *Layout) []instruction {
 			in = instruction{code: opSkip, skipped: t.node.Writer.Fields[i].Type}
 		}
 		in.name = f.Name
-		instructions = append(instructions, in)
+		instructions = c.inline(instructions, in)
 	}
 	return append(instructions, unmatched...)
+}
+
+// inline appends an instruction or, if that reads a record, those of its fields, so
+// that one sprint takes them all. A record that counts toward a limit stays whole.
+func (c *compiler) inline(instructions []instruction, in instruction) []instruction {
+	if !c.shallow || in.code != opRecord || in.node.Writer.MinSize == 0 || in.body.instructions == nil {
+		return append(instructions, in)
+	}
+	for _, field := range in.body.instructions {
+		field.offset += in.offset
+		if in.name != "" {
+			field.name = in.name + "." + field.name
+		}
+		instructions = append(instructions, field)
+	}
+	return instructions
 }
 
 func (c *compiler) field(f plan.Field, t target) instruction {

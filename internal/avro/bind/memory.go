@@ -3,11 +3,9 @@ package bind
 import (
 	"reflect"
 	"unsafe"
-
-	"github.com/hark/hark/internal/avro/wire"
 )
 
-// Allocating each string, slice and pointer target would cost more than all the
+// Allocating each slice and pointer target would cost more than all the
 // decoding. They are cut from blocks that neighbouring records share instead.
 // Nothing is handed out twice, so a handler may keep what it is given.
 //
@@ -17,7 +15,6 @@ import (
 const (
 	generationBytes = 16 << 10 // of Avro
 	blockBytes      = 8 << 10
-	charBytes       = 8 << 10
 )
 
 // A slab hands out zeroed values of one type.
@@ -35,6 +32,11 @@ func (s *slab) take(n int) unsafe.Pointer {
 	if s.count-s.at < n {
 		s.refill(n)
 	}
+	return s.next(n)
+}
+
+// next is take for a block that has room.
+func (s *slab) next(n int) unsafe.Pointer {
 	p := unsafe.Add(s.block, uintptr(s.at)*s.size)
 	s.at += n
 	return p
@@ -49,10 +51,7 @@ func (s *slab) refill(n int) {
 
 type memory struct {
 	slabs []slab
-	// Bytes come from chars, where the first usedChars are handed out.
-	chars     []byte
-	usedChars int
-	age       int
+	age   int
 }
 
 func newMemory(types []reflect.Type) memory {
@@ -75,20 +74,3 @@ func (m *memory) spend(size int) {
 		*s = slab{typ: s.typ, size: s.size, expected: s.used + s.at}
 	}
 }
-
-// keep returns a copy of b, followed by spare capacity for [wire.Padding] that the
-// next copy will overwrite. Blocks of bytes point to nothing, so they need no generations.
-func (m *memory) keep(b []byte) []byte {
-	if len(m.chars)-m.usedChars < len(b)+wire.Padding {
-		if len(b) > charBytes/4 {
-			return append(make([]byte, 0, len(b)+wire.Padding), b...)
-		}
-		m.chars, m.usedChars = make([]byte, charBytes), 0
-	}
-	start := m.usedChars
-	m.usedChars += copy(m.chars[start:], b)
-	return m.chars[start:m.usedChars]
-}
-
-// asString is for bytes that came from keep, which nothing writes to again.
-func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -32,7 +32,11 @@ func setter(t reflect.Type, set func(*machine, reflect.Value)) instruction {
 }
 
 func direct(c code, n *plan.Node) instruction {
-	return instruction{code: c, node: n, kind: n.Writer.Kind}
+	in := instruction{code: c, node: n, kind: n.Writer.Kind, least: math.MinInt64}
+	if in.kind == schema.Int {
+		in.least = math.MinInt32
+	}
+	return in
 }
 
 func scalar(t target) instruction {
@@ -50,7 +54,7 @@ func scalar(t target) instruction {
 	case n.Op == plan.Enum && kind == reflect.String:
 		return direct(opEnum, n)
 	case n.Op == plan.Text && kind == reflect.String:
-		return setter(t.typ, func(m *machine, v reflect.Value) { v.SetString(asString(m.keep(m.text(n)))) })
+		return setter(t.typ, func(m *machine, v reflect.Value) { v.SetString(m.chars.string(m.text(n))) })
 	}
 	switch n.Reader.Kind {
 	case schema.Int, schema.Long:
@@ -70,6 +74,7 @@ func logicalValue(t target) (instruction, bool) {
 	case t.typ == timeType && (l == schema.Date || l.IsTimestamp()):
 		in := direct(opTime, n)
 		in.unit = logical.Unit(l)
+		in.least = max(in.least, math.MinInt64/int64(in.unit))
 		return in, true
 	case t.typ == decimalType && l.IsDecimal():
 		return direct(opDecimal, n), true

@@ -2,147 +2,85 @@ package bind
 
 import (
 	"reflect"
-	"slices"
-	"sync"
 	"time"
 	"unsafe"
 
 	"github.com/hark/hark/internal/avro/logical"
-	"github.com/hark/hark/internal/avro/plan"
 	"github.com/hark/hark/internal/avro/schema"
 	"github.com/hark/hark/internal/avro/wire"
 )
 
-// A Program decodes one writer's data into values of T. It is safe for concurrent use.
-type Program[T any] struct {
-	root []instruction
-	pool sync.Pool
-}
-
-type machine struct {
-	wire.Reader
-	memory
-	scratch []byte
-}
-
-// workspace holds the T under construction, which would otherwise escape to the heap.
-type workspace[T any] struct {
-	machine
-	value T
-}
-
-// Compile returns the program for a writer's type. A struct with a method
-// AvroSchema() string is read through that schema, and any other by its fields' names.
-func Compile[T any](writer *schema.Type) *Program[T] {
-	root, slabs := compile(target{node: plan.Resolve(writer, writer), typ: reflect.TypeFor[T]()})
-	p := &Program[T]{root: root}
-	p.pool.New = func() any { return &workspace[T]{machine: machine{memory: newMemory(slabs)}} }
-	return p
-}
-
-// Decode reads data, which must be exactly one value. The result does not point into
-// data. After an error, value is as it was.
-func (p *Program[T]) Decode(data []byte, value *T) (err error) {
-	w := p.pool.Get().(*workspace[T])
-	// Strings point into this one copy, which is cheaper than a copy for each.
-	w.Reset(w.keep(data))
-	w.run(p.root, unsafe.Pointer(&w.value))
-	if err = w.Finish(); err == nil {
-		*value = w.value
-	}
-	w.value = *new(T)
-	w.spend(len(data))
-	p.pool.Put(w)
-	return err
-}
-
-// run executes instructions on the zeroed memory at base.
-func (m *machine) run(instructions []instruction, base unsafe.Pointer) {
-	for i := range instructions {
-		in, p := &instructions[i], base
-	again:
-		p = unsafe.Add(p, in.offset)
-		switch in.code {
-		case opUnion:
-			if branch := m.Index(len(in.branches)); branch >= 0 {
-				in = &in.branches[branch]
-				goto again
-			}
-		case opOptional:
-			if m.TakeByte(in.null) {
-				continue
-			}
-			if !m.TakeByte(in.null ^ 2) {
-				in = in.next
-				goto again
-			}
-			in = in.some
-			fallthrough
-		case opPointer:
-			target := m.slabs[in.slab].take(1)
-			*(*unsafe.Pointer)(p) = target
-			in, p = in.next, target
+// step executes any one instruction, on any bytes.
+func (m *machine) step(in *instruction, p unsafe.Pointer) {
+again:
+	p = unsafe.Add(p, in.offset)
+	switch in.code {
+	case opUnion, opOptional:
+		if branch := m.Index(len(in.branches)); branch >= 0 {
+			in = &in.branches[branch]
 			goto again
-		case opString:
-			*(*string)(p) = asString(m.Text())
-		case opInt64:
-			*(*int64)(p) = m.Integer(in.kind)
-		case opInt32:
-			*(*int32)(p) = int32(m.Integer(schema.Int))
-		case opFloat64:
-			*(*float64)(p) = m.Double()
-		case opFloat32:
-			*(*float32)(p) = m.Float()
-		case opBool:
-			*(*bool)(p) = m.Boolean()
-		case opEnum:
-			if symbol := in.node.ReadSymbol(&m.Reader); symbol >= 0 {
-				*(*string)(p) = in.node.Symbols[symbol]
-			}
-		case opTime:
-			*(*time.Time)(p) = logical.Time(m.Integer(in.kind), in.unit)
-		case opDecimal:
-			var err error
-			if *(*logical.Decimal)(p), err = logical.DecimalOf(in.node.Reader, m.Blob(in.node.Writer)); err != nil {
-				m.Fail(err)
-			}
-		case opBytes:
-			*(*[]byte)(p) = slices.Clip(m.keep(m.Blob(in.node.Writer)))
-		case opNothing:
-		case opSkip:
-			m.Skip(in.skipped)
-		case opRecord:
-			if m.Enter(in.node.Writer) {
-				m.run(in.body.instructions, p)
-				m.Leave()
-			}
-		case opSlice:
-			m.slice(in, p)
-		case opMap:
-			m.anyMap(in, p)
-		case opStringMap:
-			*(*map[string]string)(p) = m.stringMap(in.node.Writer)
-		case opDefault:
-			detour := m.Detour(in.bytes)
+		}
+	case opPointer:
+		target := m.slabs[in.slab].take(1)
+		*(*unsafe.Pointer)(p) = target
+		in, p = in.next, target
+		goto again
+	case opString:
+		*(*string)(p) = m.string()
+	case opInt64:
+		*(*int64)(p) = m.Integer(in.kind)
+	case opInt32:
+		*(*int32)(p) = int32(m.Integer(schema.Int))
+	case opFloat64:
+		*(*float64)(p) = m.Double()
+	case opFloat32:
+		*(*float32)(p) = m.Float()
+	case opBool:
+		*(*bool)(p) = m.Boolean()
+	case opEnum:
+		if symbol := in.node.ReadSymbol(&m.Reader); symbol >= 0 {
+			*(*string)(p) = in.node.Symbols[symbol]
+		}
+	case opTime:
+		*(*time.Time)(p) = logical.Time(m.Integer(in.kind), in.unit)
+	case opDecimal:
+		var err error
+		if *(*logical.Decimal)(p), err = logical.DecimalOf(in.node.Reader, m.Blob(in.node.Writer)); err != nil {
+			m.Fail(err)
+		}
+	case opBytes:
+		*(*[]byte)(p) = m.chars.bytes(m.Blob(in.node.Writer))
+	case opNothing:
+	case opSkip:
+		m.Skip(in.skipped)
+	case opRecord:
+		if m.Enter(in.node.Writer) {
 			m.run(in.body.instructions, p)
-			m.Return(detour)
-		case opSet:
-			in.set(m, reflect.NewAt(in.typ, p).Elem())
-		case opFail:
-			m.Fail(in.err)
+			m.Leave()
 		}
-		if m.Failed() {
-			m.Within(instructions[i].name)
-			return
-		}
+	case opSlice:
+		m.slice(in, p)
+	case opMap:
+		m.anyMap(in, p)
+	case opStringMap:
+		*(*map[string]string)(p) = m.stringMap(in.node.Writer)
+	case opDefault:
+		detour := m.Detour(in.bytes)
+		m.run(in.body.instructions, p)
+		m.Return(detour)
+	case opSet:
+		in.set(m, reflect.NewAt(in.typ, p).Elem())
+	case opFail:
+		m.Fail(in.err)
 	}
 }
 
-// fresh runs instructions on a new value of the type that they were compiled for.
-func (m *machine) fresh(instructions []instruction, t reflect.Type) reflect.Value {
-	v := reflect.New(t)
-	m.run(instructions, v.UnsafePointer())
-	return v.Elem()
+func (m *machine) string() string {
+	b := m.Bytes()
+	if m.careful {
+		m.CheckText(b)
+	}
+	return m.chars.string(b)
 }
 
 type sliceHeader struct {
@@ -175,6 +113,11 @@ func (m *machine) slice(in *instruction, p unsafe.Pointer) {
 	m.Leave()
 }
 
+// An entry of a map of strings is read as a record of two fields.
+type entry struct{ key, value string }
+
+var readEntry = []instruction{{code: opString}, {code: opString, offset: unsafe.Offsetof(entry{}.value)}}
+
 func (m *machine) stringMap(t *schema.Type) map[string]string {
 	if !m.Enter(t) {
 		return nil
@@ -183,11 +126,11 @@ func (m *machine) stringMap(t *schema.Type) map[string]string {
 	entries := make(map[string]string, count)
 	for ; count > 0; count = m.Block(t) {
 		for range count {
-			key := asString(m.Text())
-			if entries[key] = asString(m.Text()); m.Failed() {
+			if m.run(readEntry, unsafe.Pointer(&m.entry)); m.Failed() {
 				m.Within(wire.AnyKey)
 				return nil
 			}
+			entries[m.entry.key] = m.entry.value
 		}
 	}
 	m.Leave()
@@ -207,7 +150,7 @@ func (m *machine) anyMap(in *instruction, p unsafe.Pointer) {
 		key, value := reflect.New(in.typ.Key()).Elem(), reflect.NewAt(in.typ.Elem(), at).Elem()
 		for ; count > 0; count = m.Block(t) {
 			for range count {
-				key.SetString(asString(m.Text()))
+				key.SetString(m.string())
 				if m.run(in.body.instructions, at); m.Failed() {
 					m.Within(wire.AnyKey)
 					return

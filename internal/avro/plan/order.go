@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/hark/hark/internal/avro/schema"
@@ -67,7 +66,6 @@ func (n *Node) order(sources []int) {
 // A cursor is one run of a plan into JSON or a tape.
 type cursor struct {
 	wire.Reader
-	padded []byte
 	asides [][]byte
 
 	tape *tape.Tape
@@ -78,18 +76,9 @@ type cursor struct {
 
 var cursors = sync.Pool{New: func() any { return new(cursor) }}
 
-// openCursor copies a small payload, to give it [wire.Padding]. For a large one,
-// the slow last bytes do not matter.
 func openCursor(data []byte) *cursor {
 	c := cursors.Get().(*cursor)
-	if len(data) > 16<<10 {
-		c.Reset(slices.Clip(data))
-		return c
-	}
-	if size := len(data) + wire.Padding; size > len(c.padded) {
-		c.padded = make([]byte, 2*size)
-	}
-	c.Reset(c.padded[:copy(c.padded, data)])
+	c.Reset(data)
 	return c
 }
 

@@ -6,6 +6,7 @@ package schema
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -184,4 +185,29 @@ func qualify(namespace, name string) string {
 		return strings.TrimPrefix(name, ".")
 	}
 	return namespace + "." + name
+}
+
+// Depth returns how deeply records, arrays and maps can nest in a value of t. For a
+// recursive type, that is at least [math.MaxInt32].
+func (t *Type) Depth() int64 { return t.depth(map[*Type]int64{}) }
+
+func (t *Type) depth(known map[*Type]int64) (deepest int64) {
+	if d, ok := known[t]; ok {
+		return d
+	}
+	known[t] = math.MaxInt32 // for when it turns up inside itself
+	for _, f := range t.Fields {
+		deepest = max(deepest, f.Type.depth(known))
+	}
+	for _, branch := range t.Branches {
+		deepest = max(deepest, branch.depth(known))
+	}
+	if t.Items != nil {
+		deepest = t.Items.depth(known)
+	}
+	if t.Kind == Record || t.Items != nil {
+		deepest++
+	}
+	known[t] = deepest
+	return deepest
 }

@@ -10,7 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/bits"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/hark/hark/internal/avro/schema"
@@ -45,6 +45,8 @@ type Reader struct {
 	buf []byte
 	pos int
 	err error
+	// padded holds the copy of a small payload.
+	padded []byte
 
 	depth int
 	// unclaimed is the bytes that no array or map item has claimed. Counting
@@ -58,10 +60,18 @@ type Reader struct {
 // that the processor guesses wrong costs more than all the rest.
 const Padding = 72
 
-// Reset starts reading data. It may look at, and then ignore, data's spare
-// capacity, so no other goroutine may be writing there.
+// Reset starts reading data. Bytes that the reader returns last until the next Reset.
+//
+// It copies a small payload, to give it [Padding]. For a large one, the slow last
+// bytes do not matter.
 func (r *Reader) Reset(data []byte) {
-	r.buf, r.pos, r.err = data, 0, nil
+	if r.buf = slices.Clip(data); len(data) <= 16<<10 {
+		if size := len(data) + Padding; size > len(r.padded) {
+			r.padded = make([]byte, 2*size)
+		}
+		r.buf = r.padded[:copy(r.padded, data)]
+	}
+	r.pos, r.err = 0, nil
 	r.depth, r.unclaimed, r.empty = 0, len(data), MaxEmpty+len(data)
 }
 
@@ -75,6 +85,13 @@ func (r *Reader) Finish() error {
 
 // Offset returns how many bytes have been read.
 func (r *Reader) Offset() int { return r.pos }
+
+// Padded returns as much of the payload as has [Padding] after it, for a caller
+// that reads on from the offset by itself, and then calls [Reader.Pass].
+func (r *Reader) Padded() []byte { return r.buf[:max(min(len(r.buf), cap(r.buf)-Padding), 0)] }
+
+// Pass moves on to an offset within [Reader.Padded].
+func (r *Reader) Pass(offset int) { r.pos = offset }
 
 // Failed reports whether there has been an error.
 func (r *Reader) Failed() bool { return r.err != nil }
@@ -115,22 +132,28 @@ func (r *Reader) Return(d Detour) {
 // Integer reads an int or a long, as kind says.
 func (r *Reader) Integer(kind schema.Kind) int64 {
 	if pos := r.pos; pos+8 <= cap(r.buf) {
-		w := binary.LittleEndian.Uint64(r.buf[pos : pos+8])
-		last := ^w & highBits
-		w &= (last ^ (last - 1)) &^ highBits
-		w = w&0x007f007f007f007f | w&0x7f007f007f007f00>>1
-		w = w&0x00003fff00003fff | w&0x3fff00003fff0000>>2
-		w = w&0x000000000fffffff | w&0x0fffffff00000000>>4
-		pos += bits.TrailingZeros64(last)/8 + 1
-		if last != 0 && pos <= len(r.buf) && (kind != schema.Int || w <= math.MaxUint32) {
-			r.pos = pos
-			return int64(w>>1) ^ -int64(w&1)
+		n, size, ok := Varint(binary.LittleEndian.Uint64(r.buf[pos : pos+8]))
+		if ok && pos+size <= len(r.buf) && (kind != schema.Int || n == int64(int32(n))) {
+			r.pos += size
+			return n
 		}
 	}
 	return r.unusualInteger(kind)
 }
 
-const highBits = 0x8080808080808080
+// Varint reads the integer that starts in the lowest byte of w, if it ends in w
+// too, and returns how many bytes it takes.
+func Varint(w uint64) (n int64, size int, ok bool) {
+	const ones, payload = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	// Adding 1 carries through every byte that says that another follows.
+	carry := w | payload
+	own := carry ^ (carry + 1)
+	w &= own & payload
+	w -= w & 0x7f007f007f007f00 >> 1
+	w -= w & 0x3fff00003fff0000 >> 2 * 3
+	w = w&0x0fffffff | w>>32<<28
+	return int64(w>>1 ^ -(w & 1)), int(own & ones * ones >> 56), carry+1 != 0
+}
 
 func (r *Reader) unusualInteger(kind schema.Kind) int64 {
 	n, size := binary.Varint(r.buf[r.pos:])
@@ -146,33 +169,21 @@ func (r *Reader) unusualInteger(kind schema.Kind) int64 {
 	return 0
 }
 
-// count reads a length, count or index, which is nearly always one byte.
-func (r *Reader) count() int64 {
+// small reads a length, count or index if it is one byte and not negative, as nearly all are.
+func (r *Reader) small() (n int64, ok bool) {
 	if pos := r.pos; uint(pos) < uint(len(r.buf)) && r.buf[pos]&0x81 == 0 {
 		r.pos++
-		return int64(r.buf[pos] >> 1)
+		return int64(r.buf[pos] >> 1), true
 	}
-	return r.Integer(schema.Long)
-}
-
-// TakeByte reads the next byte if it is b, and reports whether it was.
-func (r *Reader) TakeByte(b byte) bool {
-	if pos := r.pos; uint(pos) < uint(len(r.buf)) && r.buf[pos] == b {
-		r.pos++
-		return true
-	}
-	return false
+	return 0, false
 }
 
 // Index reads which of n branches or symbols follows. It returns -1 on failure.
 func (r *Reader) Index(n int) int {
-	if pos := r.pos; uint(pos) < uint(len(r.buf)) {
-		if b := r.buf[pos]; b&0x81 == 0 && int(b>>1) < n {
-			r.pos++
-			return int(b >> 1)
-		}
+	i, ok := r.small()
+	if !ok {
+		i = r.Integer(schema.Long)
 	}
-	i := r.count()
 	if r.err != nil || i < 0 || i >= int64(n) {
 		r.Fail(errIndex)
 		return -1
@@ -226,7 +237,7 @@ func (r *Reader) Bytes() []byte {
 			return rest[1:end]
 		}
 	}
-	n := r.count()
+	n := r.Integer(schema.Long)
 	if n != int64(int(n)) {
 		n = -1
 	}
@@ -299,13 +310,16 @@ func (r *Reader) Leave() { r.depth-- }
 // type t, or 0 after the last. The payload is long enough to hold them, so it
 // is safe to allocate that many.
 func (r *Reader) Block(t *schema.Type) int {
-	count := r.count()
+	count, ok := r.small()
+	if !ok {
+		count = r.Integer(schema.Long)
+	}
 	if count == 0 {
 		return 0
 	}
 	if count < 0 {
 		count = -count
-		r.count() // the block's size in bytes, which is only a hint
+		r.Integer(schema.Long) // the block's size in bytes, which is only a hint
 	}
 	size := int64(t.Items.MinSize)
 	if t.Kind == schema.Map {
