@@ -100,7 +100,7 @@ func (c *compiler) union(t target) instruction {
 	if b := union.branches; len(b) == 2 && t.typ.Kind() == reflect.Pointer {
 		for null := range 2 {
 			if b[null].code == opNothing && b[1-null].code == opPointer {
-				return instruction{code: opOptional, null: byte(2 * null), slab: b[1-null].slab, next: b[1-null].next, branches: b}
+				return instruction{code: opOptional, nullable: true, null: byte(2 * null), slab: b[1-null].slab, next: b[1-null].next, branches: b}
 			}
 		}
 	}
@@ -112,21 +112,14 @@ func (c *compiler) pointer(typ reflect.Type, next instruction) instruction {
 }
 
 func (c *compiler) collection(t target) instruction {
-	in := instruction{node: t.node, typ: t.typ}
 	switch {
 	case t.node.Op == plan.Array && t.typ.Kind() == reflect.Slice:
-		in.code = opSlice
-	case t.node.Op == plan.Array || t.typ.Kind() != reflect.Map || t.typ.Key().Kind() != reflect.String:
-		return cannotHold(t)
-	case t.node.Inner.Op == plan.String && t.typ.ConvertibleTo(reflect.TypeFor[map[string]string]()):
-		in.code = opStringMap
-		return in
+		return c.sliceOf(t)
+	case t.node.Op == plan.Map && t.typ.Kind() == reflect.Map && t.typ.Key().Kind() == reflect.String:
+		return c.mapOf(t)
 	default:
-		in.code = opMap
+		return cannotHold(t)
 	}
-	in.slab = c.slab(t.typ.Elem())
-	in.body = &body{c.inline(nil, c.compile(target{t.node.Inner, t.typ.Elem(), t.resolved}))}
-	return in
 }
 
 func (c *compiler) structure(t target) instruction {
@@ -200,7 +193,7 @@ func (c *compiler) fields(t target, layout *Layout) []instruction {
 		case f.IsDefault:
 			continue
 		default:
-			in = instruction{code: opSkip, skipped: t.node.Writer.Fields[i].Type}
+			in = skip(t.node.Writer.Fields[i].Type)
 		}
 		in.name = f.Name
 		instructions = c.inline(instructions, in)

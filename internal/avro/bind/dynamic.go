@@ -3,6 +3,7 @@ package bind
 import (
 	"reflect"
 	"strings"
+	"unsafe"
 
 	"github.com/hark/hark/internal/avro/plan"
 	"github.com/hark/hark/internal/avro/schema"
@@ -72,8 +73,13 @@ func (c *compiler) dynamic(t target) instruction {
 		})
 	default:
 		typ := Natural(n.Reader)
-		inner := []instruction{c.compile(target{n, typ, t.resolved})}
-		return setter(t.typ, func(m *machine, v reflect.Value) { v.Set(m.fresh(inner, typ)) })
+		// The second word of an interface points to its value, unless that is a map.
+		value := c.compile(target{n, typ, t.resolved})
+		if typ.Kind() != reflect.Map {
+			value = c.pointer(reflect.PointerTo(typ), value)
+		}
+		value.offset += unsafe.Sizeof(uintptr(0))
+		return instruction{code: opBox, zero: reflect.Zero(typ).Interface(), next: &value}
 	}
 }
 
@@ -84,25 +90,26 @@ func (c *compiler) object(t target) instruction {
 		b = &body{}
 		c.bodies[t] = b
 		for _, f := range t.node.Fields {
-			in := instruction{code: opSkip, skipped: f.Dropped}
-			if f.Node != nil {
+			var in instruction
+			if f.Node == nil {
+				in = skip(f.Dropped)
+			} else {
 				in = c.field(f, target{f.Node, anyType, t.resolved})
 			}
 			in.name = f.Name
 			b.instructions = append(b.instructions, in)
 		}
 	}
-	return setter(t.typ, func(m *machine, v reflect.Value) {
-		if !m.Enter(t.node.Writer) {
-			return
+	return instruction{code: opCollection, node: t.node, body: b, slab: c.slab(anyType), fill: (*machine).object}
+}
+
+func (m *machine) object(in *instruction, p unsafe.Pointer) {
+	fields, value := in.body.instructions, (*any)(m.slabs[in.slab].take(1))
+	object := make(map[string]any, len(fields))
+	*(*map[string]any)(p) = object
+	for i := 0; i < len(fields) && !m.Failed(); i++ {
+		if m.run(fields[i:i+1], unsafe.Pointer(value)); fields[i].code != opSkip {
+			object[fields[i].name], *value = *value, nil
 		}
-		object := make(map[string]any, len(b.instructions))
-		for i := 0; i < len(b.instructions) && !m.Failed(); i++ {
-			if value := m.fresh(b.instructions[i:i+1], anyType); b.instructions[i].code != opSkip {
-				object[b.instructions[i].name] = value.Interface()
-			}
-		}
-		v.Set(reflect.ValueOf(object))
-		m.Leave()
-	})
+	}
 }

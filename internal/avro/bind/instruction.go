@@ -3,6 +3,7 @@ package bind
 import (
 	"reflect"
 	"time"
+	"unsafe"
 
 	"github.com/hark/hark/internal/avro/plan"
 	"github.com/hark/hark/internal/avro/schema"
@@ -20,21 +21,22 @@ const (
 	opFloat32
 	opBool
 	opEnum
+	// opPass passes a string or bytes, in a sprint through an opSkip.
+	opPass
 	opNothing
 	// opOptional is an opUnion of opNothing and opPointer.
 	opOptional
+	opSkip
 
-	// These two lead to another instruction, for the same value.
+	// These three lead to another instruction, for the same value.
 	opUnion
 	opPointer
+	opBox
 
 	opDecimal
 	opBytes
-	opSkip
 	opRecord
-	opSlice
-	opMap
-	opStringMap
+	opCollection
 	opDefault
 	// opSet is for the rarer types, which it fills through reflect.
 	opSet
@@ -44,28 +46,35 @@ const (
 // An instruction reads one value into zeroed memory of type typ. The offset counts
 // from the struct that holds the value or, after opPointer, from its new target.
 type instruction struct {
-	code   code
-	kind   schema.Kind // the writer's
-	null   byte        // opOptional: the encoded index of null
-	offset uintptr
+	code code
+	kind schema.Kind // the writer's
+	// nullable says that a union of null and one other type comes first, and null is its encoded index.
+	nullable bool
+	null     byte
+	offset   uintptr
 	// least and its complement bound the numbers that a sprint takes.
 	least int64
 
-	next     *instruction  // opPointer, opOptional
-	branches []instruction // opUnion, opOptional
-	body     *body         // opRecord, opSlice, opMap, opDefault
-	slab     int           // opPointer, opOptional, opSlice, opMap
+	next     *instruction  // opPointer, opOptional, opBox, opSkip
+	slab     int           // opPointer, opOptional, opCollection
 	unit     time.Duration // opTime
 	node     *plan.Node
-	skipped  *schema.Type
-	bytes    []byte
-	set      func(*machine, reflect.Value)
-	typ      reflect.Type
-	err      error
+	branches []instruction // opUnion, opOptional
+	body     *body         // opRecord, opCollection, opDefault
+	// The body of a slice reads so many items, with perItem instructions for each.
+	items, perItem int
+
+	fill    func(*machine, *instruction, unsafe.Pointer) // opCollection
+	set     func(*machine, reflect.Value)                // opSet
+	zero    any                                          // opBox
+	skipped *schema.Type                                 // opSkip
+	bytes   []byte                                       // opDefault
+	err     error                                        // opFail
+	typ     reflect.Type
 	// name is the step that this value adds to an error's path.
 	name string
 }
 
-// A body is the fields of a record, or the one item of an array or a map. A
+// A body is the fields of a record, the items of an array or the entry of a map. A
 // recursive record refers to its body before that is complete.
 type body struct{ instructions []instruction }

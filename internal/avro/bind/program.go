@@ -52,7 +52,7 @@ type machine struct {
 	typ  reflect.Type
 
 	scratch []byte
-	entry   entry
+	junk    int64
 }
 
 // decode reads a whole payload into the zeroed memory at p.
@@ -71,19 +71,20 @@ func (m *machine) decode(data []byte, p unsafe.Pointer) error {
 	return m.Finish()
 }
 
-// run executes instructions on the zeroed memory at base.
-func (m *machine) run(instructions []instruction, base unsafe.Pointer) {
+// run executes instructions on the zeroed memory at base, and returns how many succeeded.
+func (m *machine) run(instructions []instruction, base unsafe.Pointer) int {
 	for i := 0; i < len(instructions); i++ {
 		if instructions[i].code < opUnion {
 			if i = m.sprint(instructions, i, base); i == len(instructions) {
-				return
+				break
 			}
 		}
 		if m.step(&instructions[i], base); m.Failed() {
 			m.Within(instructions[i].name)
-			return
+			return i
 		}
 	}
+	return len(instructions)
 }
 
 // fresh runs instructions on a new value of the type that they were compiled for.

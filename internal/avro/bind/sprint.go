@@ -30,8 +30,10 @@ type stringHeader struct {
 // sprint executes instructions from i on while their values are the usual ones, and returns
 // the index of the first that it leaves to [machine.step]. It may have stored part of that value.
 //
-// It is twice as fast as steps, because it makes no call and so keeps its place in
-// registers. It reports no error: bad bytes are unusual too.
+// It makes no call, and so keeps its place in registers. It reports no error: bad bytes
+// are unusual too.
+//
+//nolint:gocognit // its parts are too large to be inlined
 func (m *machine) sprint(instructions []instruction, i int, base unsafe.Pointer) int {
 	padded, at := m.Padded(), m.Offset()
 	if at > len(padded) || len(padded) == 0 || m.careful {
@@ -42,18 +44,28 @@ loop:
 	for ; uint(i) < uint(len(instructions)); i++ {
 		in, next := &instructions[i], at
 		p := unsafe.Add(base, in.offset)
-		if in.code == opOptional {
-			index := *(*byte)(unsafe.Add(data, at))
-			if next++; index == in.null && next <= len(padded) {
-				at = next
-				continue
-			}
-			s := &m.slabs[in.slab]
-			if index != in.null^2 || in.next.code >= opNothing || s.at == s.count {
+		if in.code >= opOptional {
+			if in.code > opSkip {
 				break
 			}
-			target := s.next(1)
-			*(*unsafe.Pointer)(p) = target
+			if in.nullable {
+				index := *(*byte)(unsafe.Add(data, at))
+				if next++; index == in.null && next <= len(padded) {
+					at = next
+					continue
+				} else if index != in.null^2 {
+					break
+				}
+			}
+			target := unsafe.Pointer(&m.junk)
+			if in.code == opOptional {
+				s := &m.slabs[in.slab]
+				if in.next.code >= opNothing || s.at == s.count {
+					break
+				}
+				target = s.next(1)
+				*(*unsafe.Pointer)(p) = target
+			}
 			in, p = in.next, unsafe.Add(target, in.next.offset)
 		}
 		// Comparisons, as a table of jumps is slower here.
@@ -75,11 +87,12 @@ loop:
 			if next += size; !ok || n < in.least || n > ^in.least {
 				break loop
 			}
-			if code == opInt64 {
+			switch code {
+			case opInt64:
 				*(*int64)(p) = n
-			} else if code == opInt32 {
+			case opInt32:
 				*(*int32)(p) = int32(n)
-			} else {
+			default:
 				*(*time.Time)(p) = time.Unix(0, n*int64(in.unit)).UTC()
 			}
 		case code == opFloat64:
@@ -98,6 +111,11 @@ loop:
 			}
 			*(*string)(p) = in.node.Symbols[symbol]
 			next++
+		case code == opPass:
+			length, ok := w.small()
+			if next += 1 + length; !ok {
+				break loop
+			}
 		case code != opNothing:
 			break loop
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/hark/hark/internal/avro/logical"
 	"github.com/hark/hark/internal/avro/schema"
-	"github.com/hark/hark/internal/avro/wire"
 )
 
 // step executes any one instruction, on any bytes.
@@ -24,6 +23,10 @@ again:
 		target := m.slabs[in.slab].take(1)
 		*(*unsafe.Pointer)(p) = target
 		in, p = in.next, target
+		goto again
+	case opBox:
+		*(*any)(p) = in.zero
+		in = in.next
 		goto again
 	case opString:
 		*(*string)(p) = m.string()
@@ -50,7 +53,7 @@ again:
 		}
 	case opBytes:
 		*(*[]byte)(p) = m.chars.bytes(m.Blob(in.node.Writer))
-	case opNothing:
+	case opNothing, opPass:
 	case opSkip:
 		m.Skip(in.skipped)
 	case opRecord:
@@ -58,12 +61,11 @@ again:
 			m.run(in.body.instructions, p)
 			m.Leave()
 		}
-	case opSlice:
-		m.slice(in, p)
-	case opMap:
-		m.anyMap(in, p)
-	case opStringMap:
-		*(*map[string]string)(p) = m.stringMap(in.node.Writer)
+	case opCollection:
+		if m.Enter(in.node.Writer) {
+			in.fill(m, in, p)
+			m.Leave()
+		}
 	case opDefault:
 		detour := m.Detour(in.bytes)
 		m.run(in.body.instructions, p)
@@ -81,84 +83,4 @@ func (m *machine) string() string {
 		m.CheckText(b)
 	}
 	return m.chars.string(b)
-}
-
-type sliceHeader struct {
-	data             unsafe.Pointer
-	length, capacity int
-}
-
-// noItems is what empty slices point to: nil stands for null.
-var noItems struct{}
-
-func (m *machine) slice(in *instruction, p unsafe.Pointer) {
-	array, s, items := in.node.Writer, (*sliceHeader)(p), &m.slabs[in.slab]
-	if !m.Enter(array) {
-		return
-	}
-	s.data = unsafe.Pointer(&noItems)
-	for count := m.Block(array); count > 0; count = m.Block(array) {
-		if s.capacity == 0 {
-			s.data, s.capacity = items.take(count), count
-		} else {
-			reflect.NewAt(in.typ, p).Elem().Grow(count)
-		}
-		for end := s.length + count; s.length < end; s.length++ {
-			if m.run(in.body.instructions, unsafe.Add(s.data, uintptr(s.length)*items.size)); m.Failed() {
-				m.Within(wire.Item(s.length))
-				return
-			}
-		}
-	}
-	m.Leave()
-}
-
-// An entry of a map of strings is read as a record of two fields.
-type entry struct{ key, value string }
-
-var readEntry = []instruction{{code: opString}, {code: opString, offset: unsafe.Offsetof(entry{}.value)}}
-
-func (m *machine) stringMap(t *schema.Type) map[string]string {
-	if !m.Enter(t) {
-		return nil
-	}
-	count := m.Block(t)
-	entries := make(map[string]string, count)
-	for ; count > 0; count = m.Block(t) {
-		for range count {
-			if m.run(readEntry, unsafe.Pointer(&m.entry)); m.Failed() {
-				m.Within(wire.AnyKey)
-				return nil
-			}
-			entries[m.entry.key] = m.entry.value
-		}
-	}
-	m.Leave()
-	return entries
-}
-
-func (m *machine) anyMap(in *instruction, p unsafe.Pointer) {
-	t := in.node.Writer
-	if !m.Enter(t) {
-		return
-	}
-	count := m.Block(t)
-	entries := reflect.MakeMapWithSize(in.typ, count)
-	*(*unsafe.Pointer)(p) = entries.UnsafePointer()
-	if count > 0 {
-		at := m.slabs[in.slab].take(1)
-		key, value := reflect.New(in.typ.Key()).Elem(), reflect.NewAt(in.typ.Elem(), at).Elem()
-		for ; count > 0; count = m.Block(t) {
-			for range count {
-				key.SetString(m.string())
-				if m.run(in.body.instructions, at); m.Failed() {
-					m.Within(wire.AnyKey)
-					return
-				}
-				entries.SetMapIndex(key, value)
-				value.SetZero()
-			}
-		}
-	}
-	m.Leave()
 }
