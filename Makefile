@@ -11,7 +11,7 @@
 
 MODULES = $(dir $(shell git ls-files go.mod '*/go.mod'))
 SCRIPTS = $(shell git grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.md' ':!*.R' ':!*.txtar')
-LINT_VERSION = v2.15.0
+LINT_VERSION = v2.16.0
 LINT = bin/$(LINT_VERSION)/golangci-lint
 
 .PHONY: test e2e faults soak lint bench dist tidy

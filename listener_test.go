@@ -57,12 +57,16 @@ func TestJSONErrorsNameTheCauseAndNotTheContents(t *testing.T) {
 		At    time.Time
 		Price json.Number
 		Paid  bool `json:",string"`
+		Lines []*struct {
+			Stock map[string]struct{ N int } `json:"by_shop"`
+		}
 	}
 	for payload, cause := range map[string]string{
-		`{"Count": 77777}`:  `"Count" does not fit the type int8`,
+		`{"Count": 77777}`:  `"Count" has a value that does not fit the type int8`,
 		`{"At": "77777"}`:   "RFC 3339",
 		`{"Price": "x777"}`: "json.Number",
-		`{"Paid": "77777"}`: `",string"`,
+		`{"Paid": "77777"}`: `"Paid"`,
+		`{"lines": [{}, {"by_shop": {"777": {"N": ""}}}]}`: `"lines.1.by_shop" has`,
 		`{"Count": x77777}`: "from byte 11",
 		"\"77777\xff\"":     "UTF-8",
 	} {

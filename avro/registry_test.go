@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/uuid"
+	"uuid"
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/hark/hark"

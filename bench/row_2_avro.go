@@ -14,7 +14,7 @@ import (
 	"github.com/hark/hark/harktest"
 )
 
-const javaAvro = "org.apache.avro:avro:1.12.1"
+const javaAvro = "org.apache.avro:avro:1.12.2"
 
 func init() {
 	for i := range shapes.All {
@@ -71,7 +71,7 @@ func javaAvroProgram(shape string) Program {
 	return func(ctx context.Context, b *Bench) ([]string, error) {
 		folder, err := b.once("Avro's Java classes", func() (string, error) {
 			folder := filepath.Join(b.scratch, "avro-classes")
-			compiler := []string{"org.apache.avro:avro-compiler:1.12.1"}
+			compiler := []string{"org.apache.avro:avro-compiler:1.12.2"}
 			line, err := javaProgram("AvroClasses", compiler, inRepo("bench/shapes/schemas"), folder)(ctx, b)
 			if err == nil {
 				_, err = output(ctx, line[0], line[1:]...)

@@ -25,6 +25,6 @@ func init() {
 
 func parallelConsumer(concurrency string) Program {
 	return javaProgram("Parallel",
-		[]string{"io.confluent.parallelconsumer:parallel-consumer-core:0.5.3.3", "org.apache.kafka:kafka-clients:3.9.1"},
+		[]string{"io.confluent.parallelconsumer:parallel-consumer-core:0.5.3.3", "org.apache.kafka:kafka-clients:3.9.2"},
 		"-XX:+UseParallelGC", "-Xms1g", "-Xmn512m", "-XX:+AlwaysPreTouch", "-Dwarm.seconds=10", concurrency)
 }

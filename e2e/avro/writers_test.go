@@ -105,7 +105,7 @@ func TestJavaWrites(t *testing.T) {
 	topic, schema := kafka.Topic(t, 1), wire.Everything{}.AvroSchema()
 	id := must(server.Register(topic+"-value", schema))
 	cluster.Output(t, cluster.Java(t, cluster.Path("e2e", "avro", "testdata", "WriteAvro.java"),
-		[]string{"org.apache.avro:avro:1.12.1"}, kafka.Addr, topic, strconv.Itoa(id), schema))
+		[]string{"org.apache.avro:avro:1.12.2"}, kafka.Addr, topic, strconv.Itoa(id), schema))
 	records := readEverything(t, topic, server)
 
 	// Hark writes what Java does, byte for byte.

@@ -74,7 +74,8 @@ func (r *Reader) Read(response *kmsg.FetchResponseTopicPartition, from int64, ta
 	r.span, r.take = Span{From: from, To: from, Records: r.span.Records}, take
 	defer r.flush()
 	aborted := newAborted(response.AbortedTransactions)
-	for rest := response.RecordBatches; len(rest) > magicAt && r.take != nil; {
+	rest := response.RecordBatches
+	for len(rest) > magicAt && r.take != nil {
 		size := lengthEnd + int64(binary.BigEndian.Uint32(rest[lengthEnd-4:]))
 		if size > int64(len(rest)) {
 			break // a broker fills the response up with the start of the next batch
@@ -83,6 +84,9 @@ func (r *Reader) Read(response *kmsg.FetchResponseTopicPartition, from int64, ta
 			return &Error{Offset: int64(binary.BigEndian.Uint64(rest)), Err: err}
 		}
 		rest = rest[size:]
+	}
+	if len(rest) > 0 && r.span.To == from { // the next response would be the same
+		return &Error{Offset: from, Err: errors.New("the broker sent only a part of it; its length may be damaged")}
 	}
 	return nil
 }

@@ -114,7 +114,7 @@ func TestReaderAgreesWithFranzGo(t *testing.T) {
 			next = s.To
 			return true
 		})
-		if err != nil || theirs.Err != nil || next != wantNext || !slices.Equal(got, want) {
+		if (err == nil) != (theirs.Err == nil) || next != wantNext || !slices.Equal(got, want) {
 			t.Fatalf("%d records up to %d (%v), want %d up to %d (%v)", len(got), next, err, len(want), wantNext, theirs.Err)
 		}
 	})

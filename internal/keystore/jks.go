@@ -2,28 +2,34 @@ package keystore
 
 import (
 	"bytes"
+	"crypto/sha1"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	jks "github.com/pavlo-v-chernykh/keystore-go/v4"
 )
 
 func openJKS(data []byte, password string) (jks.KeyStore, error) {
+	if end := len(data) - sha1.Size; password == "" && end > 0 {
+		// The password only seals a JKS file. Without one, Java skips the seal, and
+		// the library cannot; so it gets the seal of the empty password.
+		seal := sha1.Sum(slices.Concat([]byte("Mighty Aphrodite"), data[:end]))
+		data = slices.Concat(data[:end], seal[:])
+	}
 	store := jks.New(jks.WithOrderedAliases(), jks.WithCaseExactAliases())
 	err := store.Load(bytes.NewReader(data), jksPassword(password))
 	switch {
 	case err == nil:
 		return store, nil
-	case !strings.Contains(err.Error(), "invalid digest"):
+	case strings.Contains(err.Error(), "invalid digest"):
+		return store, ErrStorePassword
+	default:
 		return store, fmt.Errorf("a damaged JKS file: %w", err)
-	case password == "":
-		// The password only seals a JKS file. Without one, Java skips the seal.
-		return store, nil
 	}
-	return store, ErrStorePassword
 }
 
 // jksPassword gives one byte for each character, which the library widens to

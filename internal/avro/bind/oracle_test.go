@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
+	"uuid"
 	twmb "github.com/twmb/avro"
 
 	"github.com/hark/hark/internal/avro/bind"

@@ -1,10 +1,9 @@
 package logical
 
 import (
-	"encoding/hex"
 	"errors"
 
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/hark/hark/internal/avro/schema"
 )
@@ -23,11 +22,7 @@ func AppendBlob(dst []byte, t *schema.Type, b []byte) ([]byte, error) {
 	case schema.Duration:
 		return ReadDuration(b).append(dst), nil
 	case schema.UUID:
-		dst = hex.AppendEncode(dst, b[:4])
-		for _, group := range [...][]byte{b[4:6], b[6:8], b[8:10], b[10:]} {
-			dst = hex.AppendEncode(append(dst, '-'), group)
-		}
-		return dst, nil
+		return uuid.UUID(b).AppendText(dst)
 	default:
 		d, err := DecimalOf(t, b)
 		return d.append(dst), err

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/hark/hark"
 	"github.com/hark/hark/internal/frame"
@@ -19,14 +19,14 @@ type Ref struct {
 }
 
 func (r Ref) String() string {
-	if r.GUID != uuid.Nil {
+	if r.GUID != uuid.Nil() {
 		return "schema GUID " + r.GUID.String()
 	}
 	return "schema id " + strconv.FormatUint(uint64(r.ID), 10)
 }
 
 func (r Ref) path() string {
-	if r.GUID != uuid.Nil {
+	if r.GUID != uuid.Nil() {
 		return "/schemas/guids/" + r.GUID.String()
 	}
 	return "/schemas/ids/" + strconv.FormatUint(uint64(r.ID), 10)
