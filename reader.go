@@ -89,7 +89,7 @@ func OpenReader(ctx context.Context, cfg *config.Config, options ReaderOptions) 
 	r := &Reader{options: options, puller: feed.NewPuller(feed.Settings{Memory: memory, Logger: logger})}
 	r.subscription = &member.Subscription{
 		Feed: r.puller.Feed, Topics: slices.Compact(slices.Sorted(slices.Values(options.Topics))),
-		Window: member.Window{Partitions: slices.Clone(options.Partitions), From: options.From, Until: options.Until},
+		Partitions: slices.Clone(options.Partitions), From: options.From, Until: options.Until,
 	}
 	r.member = member.Start(member.Settings{
 		Group: options.Group, ClientOptions: connect, Consumer: cfg.Kafka.Consumer(),

@@ -115,7 +115,7 @@ func (a *App) describe(topic, configurationJSON string) (ListenerConfig, dynamic
 	if err != nil {
 		return ListenerConfig{}, dynamicKey{}, err
 	}
-	l := ListenerConfig{Listener: hark.Listener{Topics: []string{topic}, Concurrency: 1, Kafka: c.overrides}}
+	l := ListenerConfig{Topics: []string{topic}, Concurrency: 1, Kafka: c.overrides}
 	if err := l.set(c.keys); err != nil {
 		return l, dynamicKey{}, ConfigError{err}
 	}

@@ -143,7 +143,7 @@ func (f *Folder) readListeners() error {
 }
 
 func (f *Folder) readListener(name string, block config.Value) (ListenerConfig, error) {
-	l := ListenerConfig{Listener: hark.Listener{Name: name}, Origin: block.Position()}
+	l := ListenerConfig{Name: name, Origin: block.Position()}
 	entries, err := block.Entries()
 	if err != nil {
 		return l, err

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hark/hark"
 	"github.com/hark/hark/config"
 )
 
@@ -31,7 +30,7 @@ func (f *Folder) findListenerFiles() (paths []string, err error) {
 // readListenerFile reads a Dirigible listener, whose name is its topic.
 func (f *Folder) readListenerFile(registryPath string) (ListenerConfig, error) {
 	source := filepath.Join(f.Dir, registryPath)
-	l := ListenerConfig{Listener: hark.Listener{Name: registryPath, Concurrency: 1}, BareMessage: true, Origin: source + ":1"}
+	l := ListenerConfig{Name: registryPath, Concurrency: 1, BareMessage: true, Origin: source + ":1"}
 	_, data, err := f.read(registryPath)
 	if err != nil {
 		return l, err

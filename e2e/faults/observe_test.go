@@ -104,7 +104,7 @@ func (r *round) kept() (kept []history.Kept) {
 		index, noIndex := strconv.ParseInt(headers["hark.partition"], 10, 32)
 		offset, noOffset := strconv.ParseInt(headers["hark.offset"], 10, 64)
 		must(r.T, errors.Join(noIndex, noOffset))
-		record := history.Record{Partition: history.Partition{Topic: headers["hark.topic"], Index: int32(index)}, Offset: offset, ID: idOf(letter.Value)}
+		record := history.Record{Topic: headers["hark.topic"], Index: int32(index), Offset: offset, ID: idOf(letter.Value)}
 		if record.ID%int64(10*r.rarity) != 0 {
 			r.Errorf("%v is not poisoned, but was dead-lettered: %s", record, headers["hark.error"])
 		}
@@ -117,7 +117,7 @@ func (r *round) kept() (kept []history.Kept) {
 		if k.Topic == r.topics.main {
 			missing--
 		}
-		record := history.Record{Partition: history.Partition{Topic: k.Topic, Index: k.Partition}, Offset: k.Offset, ID: idOf(k.Value)}
+		record := history.Record{Topic: k.Topic, Index: k.Partition, Offset: k.Offset, ID: idOf(k.Value)}
 		kept = append(kept, history.Kept{Record: record, Key: string(k.Key), DeadLettered: deadLettered[record]})
 	})
 	if missing > 0 {

@@ -115,7 +115,7 @@ func TestCommandLine(t *testing.T) {
 func TestLogIsJSONUnlessAPersonReadsIt(t *testing.T) {
 	for forPeople, want := range map[bool]string{false: `"msg":"a\u001b[2J"`, true: `WRN a\x1b[2J`} {
 		var stderr testoutput.Buffer
-		log, err := new(logFlags).logger(&invocation{Process: Process{Stderr: &stderr}}, forPeople)
+		log, err := new(logFlags).logger(&invocation{Stderr: &stderr}, forPeople)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -111,10 +111,10 @@ func TestAHeldRecordIsShownAsTextSkippedAndReplayed(t *testing.T) {
 
 func TestStatusDoesNotShowAnUnknownLagAsNone(t *testing.T) {
 	var out strings.Builder
-	err := printStatus(&out, control.Status{Runtime: status.Runtime{Listeners: []status.Listener{
+	err := printStatus(&out, control.Status{Listeners: []status.Listener{
 		{Name: "a", Group: "g", State: status.Joining},
 		{Name: "b", Group: "g", State: status.Running, Partitions: []status.Partition{{Lag: 2}, {Lag: -1}, {Lag: 3}}},
-	}}})
+	}})
 	if words := strings.Join(strings.Fields(out.String()), " "); err != nil || !strings.Contains(words, "joining 0 - ") || !strings.Contains(words, "running 3 5 ") {
 		t.Errorf("got %v:\n%s", err, &out)
 	}
@@ -188,7 +188,7 @@ func TestDevLeavesADefaultAddressThatIsTaken(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	in := &invocation{Process: Process{Environ: []string{"HARK_TOKEN=t"}}, log: slog.New(slog.DiscardHandler)}
+	in := &invocation{Environ: []string{"HARK_TOKEN=t"}, log: slog.New(slog.DiscardHandler)}
 	web := site{address: taken.Listener.Addr().String(), produce: new(dev).produceTyped}
 	closeSite, err := web.open(in, platform.New(folder, platform.Options{}))
 	if err != nil || closeSite() != nil {

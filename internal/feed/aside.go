@@ -40,7 +40,7 @@ func (f *Feed) Aside(waiting, calling context.Context, topic string, index int32
 	c := &call{run: &run{partition: &Partition{feed: f}}, all: make([]*Task, 1)}
 	c.ctx, c.cancel = context.WithDeadline(context.WithValue(calling, callKey{}, c), time.Now().Add(f.Timeout))
 	defer c.cancel()
-	lone := Feed{Settings: Settings{Timeout: f.Timeout, Call: func(ctx context.Context, _ *Partition, _ []*Task) error { return handle(ctx) }}}
+	lone := Feed{Timeout: f.Timeout, Call: func(ctx context.Context, _ *Partition, _ []*Task) error { return handle(ctx) }}
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)

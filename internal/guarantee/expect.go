@@ -86,7 +86,7 @@ func (s *scene) expectOrder(order hark.Order) {
 	}
 	last := map[owedRecord]place{}
 	for _, r := range s.owed {
-		lane := owedRecord{place: place{topic: r.topic, partition: r.partition}}
+		lane := owedRecord{topic: r.topic, partition: r.partition}
 		if order == hark.ByKey {
 			lane.key = r.key
 		}

@@ -198,7 +198,7 @@ func foreignCodecs(s *scene) {
 	s.create(s.topic, 1)
 	s.cluster.Foreign(s.t, s.topic, codecs, values)
 	for offset := range int64(len(codecs) * len(values)) {
-		s.owed = append(s.owed, owedRecord{place: place{topic: s.topic, offset: offset}})
+		s.owed = append(s.owed, owedRecord{topic: s.topic, offset: offset})
 	}
 	s.expectCodecs(len(codecs))
 

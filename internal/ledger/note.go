@@ -88,7 +88,7 @@ func (n Note) Text(log Log) string {
 // ReadNote returns the note in a commit. If the metadata is foreign, damaged, or
 // written for another log or offset, the result holds the plain offset.
 func ReadNote(log Log, offset int64, epoch int32, metadata string) Note {
-	plain := Note{Checkpoint: Checkpoint{Offset: offset, Epoch: epoch, FinishedEpoch: NoEpoch}}
+	plain := Note{Offset: offset, Epoch: epoch, FinishedEpoch: NoEpoch}
 	text, ours := strings.CutPrefix(metadata, notePrefix)
 	sealed, err := base64.RawURLEncoding.DecodeString(text)
 	if !ours || err != nil || len(sealed) < sealBytes {

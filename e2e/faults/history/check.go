@@ -84,7 +84,7 @@ func (h *History) Check(kept []Kept, rules Rules) Report {
 			c.violate(Aborted, "%v, on line %d", call.Record, call.line)
 		}
 		if c.records[call.Record] == nil {
-			c.records[call.Record] = &fate{Kept: Kept{Record: call.Record}}
+			c.records[call.Record] = &fate{Record: call.Record}
 		}
 		if f := c.records[call.Record]; call.finished && f.first == nil {
 			f.first = call
