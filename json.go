@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -15,7 +16,8 @@ import (
 )
 
 // JSON is a [Decoder] that reads JSON as [json.Unmarshal] does, after a schema
-// registry's frame if there is one. Text that is not UTF-8 is an error.
+// registry's frame if there is one. Text that is not UTF-8 is an error. Its errors
+// never quote the record, so that of a type's own method is wrapped and not printed.
 func JSON[T any](_ context.Context, p Payload) (value T, err error) {
 	text, _ := frame.JSON(p.Bytes)
 	if !utf8.Valid(text) {
@@ -38,7 +40,17 @@ func JSON[T any](_ context.Context, p Payload) (value T, err error) {
 	if _, ok := errors.AsType[*time.ParseError](err); ok {
 		return value, errors.New("one of its times is not in RFC 3339 form; read that field as a string")
 	}
-	return value, err
+	return value, methodError{err}
+}
+
+// A methodError is what a type's own method returned, without its text.
+type methodError struct{ error }
+
+func (e methodError) Unwrap() error { return e.error }
+
+func (e methodError) Error() string {
+	return fmt.Sprintf("an UnmarshalJSON or UnmarshalText method refused one of its values, with a %T; "+
+		"read that field as a string", e.error)
 }
 
 // declaredPath cuts a path into t off before the first key of a map, which is record content.
@@ -58,6 +70,9 @@ func inside(t reflect.Type, name string) reflect.Type {
 	case reflect.Pointer:
 		return inside(t.Elem(), name)
 	case reflect.Slice, reflect.Array:
+		if _, err := strconv.ParseUint(name, 10, 31); err != nil {
+			return nil
+		}
 		return t.Elem()
 	case reflect.Struct:
 		for _, f := range reflect.VisibleFields(t) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -57,12 +58,14 @@ func TestJSONErrorsNameTheCauseAndNotTheContents(t *testing.T) {
 		At    time.Time
 		Price json.Number
 		Paid  bool `json:",string"`
+		From  netip.Addr
 		Lines []*struct {
 			Stock map[string]struct{ N int } `json:"by_shop"`
 		}
 	}
 	for payload, cause := range map[string]string{
 		`{"Count": 77777}`:  `"Count" has a value that does not fit the type int8`,
+		`{"From": "77777"}`: "UnmarshalText method refused",
 		`{"At": "77777"}`:   "RFC 3339",
 		`{"Price": "x777"}`: "json.Number",
 		`{"Paid": "77777"}`: `"Paid"`,

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
 	"uuid"
 
 	"github.com/hark/hark"

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-
 	"uuid"
+
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/hark/hark"

@@ -187,8 +187,8 @@ func (p Properties) ProducerOptions() []kgo.Opt {
 }
 
 // DeliveryTimeout bounds one send, and is zero for no limit. It is not among the
-// [Properties.ProducerOptions], because the client's own option counts from a
-// record's timestamp and so would fail an old record at once.
+// [Properties.ProducerOptions], because the client's own option starts to count only
+// once a record is buffered, and a send may wait for the broker before that.
 func (p Properties) DeliveryTimeout() time.Duration {
 	d, _ := p.millis("delivery.timeout.ms")
 	return d

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -86,7 +87,7 @@ func (r *Reader) Read(response *kmsg.FetchResponseTopicPartition, from int64, ta
 		rest = rest[size:]
 	}
 	if len(rest) > 0 && r.span.To == from { // the next response would be the same
-		return &Error{Offset: from, Err: errors.New("the broker sent only a part of it; its length may be damaged")}
+		return &Error{Offset: from, Err: errors.New("the broker sent only a part of it; check that broker's log for a damaged segment")}
 	}
 	return nil
 }
@@ -138,20 +139,20 @@ func (r *Reader) readBatch(raw []byte, aborted aborted) error {
 
 func (r *Reader) readRecords(b *kmsg.RecordBatch, records []byte) error {
 	logAppendTime := b.Attributes&logAppendTimeBit != 0
-	previous, end := int32(-1), 0
+	previous, end := int64(-1), 0
 	for range b.NumRecords {
 		length, start := varint(records, end)
-		if end = start + int(length); length <= 0 || end > len(records) {
+		if end = pass(length, start); length <= 0 || end > len(records) {
 			return errFraming
 		}
 		record := records[:end]
-		timeDelta, start := varlong(record, start+1) // after an unused byte of attributes
+		timeDelta, start := varint(record, start+1) // after an unused byte of attributes
 		offsetDelta, start := varint(record, start)
-		if offsetDelta <= previous || !framed(record, start) {
+		if offsetDelta <= previous || offsetDelta > math.MaxInt32 || !framed(record, start) {
 			return errFraming
 		}
 		previous = offsetDelta
-		offset, body := b.FirstOffset+int64(offsetDelta), record[start:]
+		offset, body := b.FirstOffset+offsetDelta, record[start:]
 		if offset < r.span.To {
 			continue // a broker sends whole batches
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -151,6 +152,29 @@ func TestABadBatchIsNamedAndNotPassed(t *testing.T) {
 			func(s Span) bool { next = s.To; return true })
 		if named, ok := errors.AsType[*Error](err); !ok || named.Offset != 1 || !strings.Contains(err.Error(), cause) || next != 1 {
 			t.Errorf("%s: read up to %d with error %v", cause, next, err)
+		}
+	}
+}
+
+func TestAResponseWithOnlyPartOfABatchIsAnError(t *testing.T) {
+	raw := encode(kmsg.RecordBatch{FirstOffset: 7}, []kmsg.Record{{Value: []byte("v")}}, kgo.NoCompression())
+	err := newReader().Read(&kmsg.FetchResponseTopicPartition{RecordBatches: raw[:len(raw)-1]}, 7, func(Span) bool { return true })
+	if named, ok := errors.AsType[*Error](err); !ok || named.Offset != 7 || !strings.Contains(err.Error(), "only a part") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAHugeLengthIsRefusedWhereverItStands(t *testing.T) {
+	for _, huge := range []int64{math.MaxInt32, 1<<32 + 1, math.MaxInt64} {
+		// The record's length, then those of its key, value, header count, and header's name and value.
+		for _, at := range []int{0, 4, 6, 8, 9, 11} {
+			record := []byte{24, 0, 0, 0, 2, 'k', 2, 'v', 2, 2, 'n', 2, 'h'}
+			number := binary.AppendVarint(nil, huge)
+			record[0] += byte(2 * (len(number) - 1))
+			b := kmsg.RecordBatch{NumRecords: 1}
+			if err := newReader().readRecords(&b, slices.Replace(record, at, at+1, number...)); !errors.Is(err, errFraming) {
+				t.Errorf("%d at byte %d: %v", huge, at, err)
+			}
 		}
 	}
 }

@@ -8,7 +8,11 @@
 // The package has no goroutine, clock or I/O, and imports nothing from Hark.
 package batch
 
-import "github.com/twmb/franz-go/pkg/kgo"
+import (
+	"math"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
 
 // A Record is one record of a span. It holds no pointer, which spares the collector.
 type Record struct {
@@ -51,7 +55,7 @@ func (b Body) Parts() (key, value []byte, headers []kgo.RecordHeader) {
 
 // field returns so many bytes from at on, and where they end. A null field is nil. The
 // field has no spare capacity, so that appending to it cannot overwrite its neighbour.
-func (b Body) field(length int32, at int) (_ []byte, end int) {
+func (b Body) field(length int64, at int) (_ []byte, end int) {
 	if length < 0 {
 		return nil, at
 	}
@@ -64,25 +68,20 @@ func framed(record []byte, at int) bool {
 	at = pass(varint(record, at))
 	at = pass(varint(record, at))
 	count, at := varint(record, at)
-	for fields := 2 * int64(count); fields > 0 && at <= len(record); fields-- {
+	for fields := 2 * min(count, math.MaxInt32); fields > 0 && at <= len(record); fields-- {
 		at = pass(varint(record, at))
 	}
 	return count >= 0 && at <= len(record)
 }
 
-// pass returns where a field ends.
-func pass(length int32, at int) int { return at + int(max(length, 0)) }
+// pass returns where a field ends, or some offset past all data if it is too long.
+func pass(length int64, at int) int { return at + int(min(max(length, 0), math.MaxInt/2)) }
 
-func varint(src []byte, at int) (value int32, end int) {
-	long, end := varlong(src, at)
-	return int32(long), end
-}
-
-// varlong reads the number at src[at], and returns where it ends: past the end of src
+// varint reads the number at src[at], and returns where it ends: past the end of src
 // if there is none. Unlike the library's readers it is inlined, and a record has eight.
-func varlong(src []byte, at int) (value int64, end int) {
+func varint(src []byte, at int) (value int64, end int) {
 	var zigzag uint64
-	for shift := 0; uint(at) < uint(len(src)); shift += 7 {
+	for shift := 0; shift < 64 && uint(at) < uint(len(src)); shift += 7 {
 		b := src[at]
 		at++
 		if zigzag |= uint64(b&0x7f) << (shift & 63); b < 0x80 {

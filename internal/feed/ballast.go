@@ -26,7 +26,7 @@ type ballast struct {
 	inflow int64 // since then
 	since  time.Time
 	blocks [][]byte
-	timer  *time.Timer
+	holds  int // timers that have not fired
 }
 
 // heapBallast serves all budgets, as they share one collector.
@@ -43,18 +43,19 @@ func (b *ballast) took(bytes, limit int64) {
 	if b.inflow += bytes; b.inflow < size/4 || size < ballastBlock {
 		return
 	}
-	rate := float64(b.inflow) / time.Since(b.since).Seconds()
-	b.inflow = 0
-	switch {
-	case rate < torrent || collectorIsTuned():
-	case b.blocks == nil:
+	seconds := time.Since(b.since).Seconds()
+	fast := seconds > 0 && float64(b.inflow)/seconds >= torrent
+	if b.inflow = 0; !fast || collectorIsTuned() {
+		return
+	}
+	if b.blocks == nil {
 		for range size / ballastBlock {
 			b.blocks = append(b.blocks, make([]byte, ballastBlock))
 		}
-		b.timer = time.AfterFunc(ballastTime, b.drop)
-	default:
-		b.timer.Reset(ballastTime)
 	}
+	// Not one timer that is reset: a test may have made that in a synctest bubble.
+	b.holds++
+	time.AfterFunc(ballastTime, b.release)
 }
 
 // collectorIsTuned reports whether the program has made its own trade of memory against time.
@@ -64,8 +65,10 @@ func collectorIsTuned() bool {
 	return gogc[0].Value.Uint64() != 100
 }
 
-func (b *ballast) drop() {
+func (b *ballast) release() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.blocks = nil
+	if b.holds--; b.holds == 0 {
+		b.blocks = nil
+	}
 }

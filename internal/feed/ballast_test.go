@@ -27,3 +27,19 @@ func TestBallastIsHeldOnlyInATorrent(t *testing.T) {
 		}
 	})
 }
+
+func TestBallastOutlivesABubble(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(100))
+	var b ballast
+	for range 2 {
+		synctest.Test(t, func(t *testing.T) {
+			for range 100 {
+				time.Sleep(time.Millisecond)
+				b.took(1<<20, 16<<20)
+			}
+			if b.blocks == nil {
+				t.Error("it holds nothing")
+			}
+		})
+	}
+}

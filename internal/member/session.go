@@ -64,11 +64,8 @@ func (m *Member) runSession(ctx context.Context) error {
 	// The client outlives the session's context, to leave the group after a failure.
 	clientCtx, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
-	dialer, err := s.patientDialer()
-	if err != nil {
-		return err
-	}
-	if s.client, err = kgo.NewClient(append(s.options(clientCtx), dialer)...); err != nil {
+	var err error
+	if s.client, err = kgo.NewClient(s.options(clientCtx)...); err != nil {
 		return err
 	}
 	m.stats.update(func(stats *status.Member) { stats.ClientID, _ = s.client.OptValue(kgo.ClientID).(string) })

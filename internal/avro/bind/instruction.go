@@ -43,12 +43,12 @@ const (
 	opFail
 )
 
-// An instruction reads one value into zeroed memory of type typ. The offset counts
+// An instruction reads one value into zeroed memory. The offset counts
 // from the struct that holds the value or, after opPointer, from its new target.
 type instruction struct {
 	code code
 	kind schema.Kind // the writer's
-	// nullable says that a union of null and one other type comes first, and null is its encoded index.
+	// nullable says that the value is a union of two, in which null has that encoded index.
 	nullable bool
 	null     byte
 	offset   uintptr
@@ -70,7 +70,7 @@ type instruction struct {
 	skipped *schema.Type                                 // opSkip
 	bytes   []byte                                       // opDefault
 	err     error                                        // opFail
-	typ     reflect.Type
+	typ     reflect.Type                                 // opSet, opCollection
 	// name is the step that this value adds to an error's path.
 	name string
 }

@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
 	"uuid"
+
 	twmb "github.com/twmb/avro"
 
 	"github.com/hark/hark/internal/avro/bind"

@@ -2,7 +2,6 @@ package logical
 
 import (
 	"errors"
-
 	"uuid"
 
 	"github.com/hark/hark/internal/avro/schema"

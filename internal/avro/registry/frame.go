@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-
 	"uuid"
 
 	"github.com/hark/hark"
