@@ -28,12 +28,12 @@ func init() {
 }
 
 func measureStart(ctx context.Context, t Trial) (Sample, error) {
-	archive := filepath.Join(t.bench.scratch, "start.jsa")
-	t.env = []string{"JAVA_TOOL_OPTIONS=-XX:ArchiveClassesAtExit=" + archive}
+	cache := filepath.Join(t.bench.scratch, "start.aot")
+	t.env = []string{"JAVA_TOOL_OPTIONS=-XX:AOTCacheOutput=" + cache}
 	if err := rehearse(ctx, t); err != nil {
 		return nil, err
 	}
-	t.env = []string{"JAVA_TOOL_OPTIONS=-Xshare:on -XX:SharedArchiveFile=" + archive}
+	t.env = []string{"JAVA_TOOL_OPTIONS=-XX:AOTMode=on -XX:AOTCache=" + cache}
 	p, err := t.launch(ctx, t.measured)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func measureStart(ctx context.Context, t Trial) (Sample, error) {
 }
 
 // rehearse runs the contender once and lets it exit. That fills the page cache,
-// and a JVM saves its classes for a quicker start.
+// and a JVM saves its loaded and linked classes for a quicker start.
 func rehearse(ctx context.Context, t Trial) error {
 	p, err := t.launch(ctx, t.measured)
 	if err != nil {

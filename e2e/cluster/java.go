@@ -23,7 +23,7 @@ func classPath(t testing.TB, parts ...string) string {
 func Java(t testing.TB, source string, parts []string, args ...string) *exec.Cmd {
 	t.Helper()
 	return exec.CommandContext(t.Context(), "java", append([]string{
-		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8",
+		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
 		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
 		"-cp", classPath(t, append([]string{source}, parts...)...),
 		strings.TrimSuffix(filepath.Base(source), ".java"),
