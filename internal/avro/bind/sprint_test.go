@@ -3,6 +3,7 @@ package bind_test
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"reflect"
 	"strings"
@@ -105,6 +106,35 @@ func TestStructsInsideStructsCountTowardTheDepth(t *testing.T) {
 		data := append(bytes.Repeat([]byte{2}, links), make([]byte, links+2)...)
 		if err := program.Decode(data, new(list)); (err != nil) != refused {
 			t.Errorf("%d links: %v", links, err)
+		}
+	}
+}
+
+func TestAnErrorNamesItsItemHoweverFarIntoAnArray(t *testing.T) {
+	type item struct {
+		N    int64
+		Flag struct{ Set bool }
+	}
+	program := compile[[]item](t, `{"type":"array","items":{"type":"record","name":"I","fields":[
+		{"name":"n","type":"long"}, {"name":"unread","type":["string","null"]},
+		{"name":"flag","type":{"type":"record","name":"F","fields":[{"name":"set","type":"boolean"}]}}]}}`)
+	const count = 50
+	for bad := range count + 1 {
+		data, want := []byte{2 * count}, make([]item, count)
+		for i := range want {
+			want[i].N, want[i].Flag.Set = int64(i), true
+			data = append(append(data, byte(2*i)), [][]byte{{2}, {0, 2, 0xff}}[i%2]...)
+			if data = append(data, 1); i == bad {
+				data[len(data)-1] = 7
+			}
+		}
+		var got []item
+		err := program.Decode(append(data, 0), &got)
+		if bad == count && (err != nil || !reflect.DeepEqual(got, want)) {
+			t.Errorf("got %v, %v", got, err)
+		}
+		if path := fmt.Sprintf("field [%d].flag.set: ", bad); bad < count && !strings.HasPrefix(fmt.Sprint(err), path) {
+			t.Errorf("got %v, want %s", err, path)
 		}
 	}
 }
