@@ -32,7 +32,19 @@ type ballast struct {
 // heapBallast serves all budgets, as they share one collector.
 var heapBallast ballast
 
-// took counts bytes that have been buffered under a budget of that limit.
+// adjust is told of bytes that have been buffered under a budget. The ballast makes way
+// for records before the two together are more than the budget.
+func (b *ballast) adjust(m *Memory, bytes int64) {
+	switch {
+	case m.plentiful():
+		b.took(bytes, m.limit)
+	case m.Free() < m.limit/2:
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.blocks = nil
+	}
+}
+
 func (b *ballast) took(bytes, limit int64) {
 	size := min(limit/8*3, maxBallast)
 	b.mu.Lock()
@@ -40,7 +52,7 @@ func (b *ballast) took(bytes, limit int64) {
 	if b.inflow == 0 {
 		b.since = time.Now()
 	}
-	if b.inflow += bytes; b.inflow < size/4 || size < ballastBlock {
+	if b.inflow += bytes; b.inflow < size/2 || size < ballastBlock {
 		return
 	}
 	seconds := time.Since(b.since).Seconds()

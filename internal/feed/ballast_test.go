@@ -43,3 +43,13 @@ func TestBallastOutlivesABubble(t *testing.T) {
 		})
 	}
 }
+
+func TestBallastMakesWayForRecords(t *testing.T) {
+	for used, kept := range map[int64]bool{7 << 20: true, 9 << 20: false} {
+		b, memory := ballast{blocks: [][]byte{nil}}, NewMemory(16<<20)
+		memory.used.Store(used)
+		if b.adjust(memory, 1); (b.blocks != nil) != kept {
+			t.Errorf("with %d bytes buffered, it holds %d blocks", used, len(b.blocks))
+		}
+	}
+}

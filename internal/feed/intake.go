@@ -67,9 +67,7 @@ func (p *Partition) charge(bytes int64) {
 // response that the budget knows nothing of.
 func (p *Partition) Add(span batch.Span) (bytes int64, added bool) {
 	tasks, data := schedule.MakeTasks(span), slices.Clone(span.Data)
-	if p.feed.Memory.plentiful() {
-		heapBallast.took(int64(len(data)), p.feed.Memory.limit)
-	}
+	heapBallast.adjust(p.feed.Memory, int64(len(data)))
 	p.feed.mu.Lock()
 	defer p.feed.mu.Unlock()
 	if span.From != p.next || p.drained != nil {
